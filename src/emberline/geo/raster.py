@@ -16,14 +16,14 @@ from numpy.typing import NDArray
 from rasterio.crs import CRS
 from rasterio.enums import Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
-from rasterio.io import DatasetReader
+from rasterio.io import DatasetReader, MemoryFile
 from rasterio.warp import reproject
 from rasterio.windows import Window
 
 from emberline.geo.crs import crs_of_file, move_points
 from emberline.geo.grid import Grid
 from emberline.geo.offline import open_local_raster
-from emberline.runtime.arrays import Floats, Floats32
+from emberline.runtime.arrays import Floats, Floats32, Mask
 from emberline.runtime.errors import InputError
 
 RASTER_SUFFIXES = (".tif", ".tiff", ".asc", ".img", ".vrt", ".bil", ".hgt", ".jp2", ".lcp")
@@ -229,28 +229,35 @@ def write_raster(
     unit: str = "",
     nodata: float | None = None,
     tags: Mapping[str, str] | None = None,
+    seen: Mask | None = None,
 ) -> None:
-    """Write a tiled GeoTIFF on `whole`, with `values` on `window` and `nodata` or 0 elsewhere."""
-    height, width = whole.shape
+    """Write a tiled GeoTIFF on `whole`, with `values` on `window` and `nodata` or 0 elsewhere.
+
+    `seen` becomes the file's mask, which marks cells as unknown without changing their values.
+    """
+    (height, width), part = whole.shape, Window.from_slices(*window.slices_in(whole))
     layout = {"tiled": True, "compress": "deflate", "zlevel": 1, "bigtiff": "if_safer"}
-    with rasterio.open(
-        path,
-        "w",
-        driver="GTiff",
-        height=height,
-        width=width,
-        count=1,
-        dtype=values.dtype,
-        crs=whole.crs,
-        transform=whole.transform,
-        nodata=nodata,
-        # Only GDAL is sure to read a file whose empty tiles are left out.
-        sparse_ok=height * width > _MOST_CELLS_WRITTEN_IN_FULL,
-        **layout,
-    ) as file:
-        file.write(values, 1, window=Window.from_slices(*window.slices_in(whole)))
-        file.descriptions, file.units = (name,), (unit,)
-        file.update_tags(**(tags or {}))
+    # Made in memory, because GDAL only logs it when a disk fills up as the file is closed.
+    with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=True), MemoryFile() as memory:
+        with memory.open(
+            driver="GTiff",
+            height=height,
+            width=width,
+            count=1,
+            dtype=values.dtype,
+            crs=whole.crs,
+            transform=whole.transform,
+            nodata=nodata,
+            # Only GDAL is sure to read a file whose empty tiles are left out.
+            sparse_ok=height * width > _MOST_CELLS_WRITTEN_IN_FULL,
+            **layout,
+        ) as file:
+            file.write(values, 1, window=part)
+            file.descriptions, file.units = (name,), (unit,)
+            file.update_tags(**(tags or {}))
+            if seen is not None:
+                file.write_mask(seen, window=part)
+        path.write_bytes(memory.getbuffer())
 
 
 def _sample_spans(length: int) -> list[slice]:

@@ -5,11 +5,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
-import rasterio
 import shapely
 from numpy.typing import NDArray
 from PIL import Image
-from rasterio.windows import Window
 
 from emberline import __version__
 from emberline.geo.crs import LON_LAT, move_points, parse_crs
@@ -134,11 +132,11 @@ def _warnings(
 def _write_rasters(scar: Scar, dnbr: Floats32, classes: NDArray[np.uint8], folder: Path) -> None:
     grids = scar.change.grid, scar.whole
     burned, rated = folder / "burned.tif", folder / "severity.tif"
-    write_raster(burned, scar.burned.view(np.uint8), *grids, name="Burned (1) or not (0)")
     # A mask, not a value, so that a reader who ignores it still finds only 0 and 1.
-    with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=True), rasterio.open(burned, "r+") as file:
-        window = Window.from_slices(*grids[0].slices_in(scar.whole))
-        file.write_mask(scar.burned | ~scar.change.unseen, window=window)
+    seen = scar.burned | ~scar.change.unseen
+    write_raster(
+        burned, scar.burned.view(np.uint8), *grids, name="Burned (1) or not (0)", seen=seen
+    )
     write_raster(rated, classes, *grids, name="Severity: little change (1) to high (5)", nodata=0)
     legends.write_raster_style(burned, legends.BURNED, show_zero=False)
     legends.write_raster_style(rated, _SEVERITY, show_zero=False)
