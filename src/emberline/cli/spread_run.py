@@ -71,7 +71,7 @@ def run(
     )
     with progress_bars() as progress:
         result = run_spread(settings, out, threads=threads, progress=progress)
-    _show(result, out)
+    show_forecast(result, out)
 
 
 def repeat(
@@ -84,7 +84,7 @@ def repeat(
 
     with progress_bars() as progress:
         result = repeat_spread(record, out, threads=threads, progress=progress)
-    _show(result, out)
+    show_forecast(result, out)
 
 
 @with_landscape_options
@@ -154,7 +154,7 @@ def calibrate(
             f"Fitted {window.start:%d %b %H:%M} to {window.end:%d %b %H:%M %Z}: Sørensen of new "
             f"growth {fit.sorensen_before:.2f} before, {fit.sorensen_after:.2f} after."
         )
-    _show(result.forecast, out)
+    show_forecast(result.forecast, out)
 
 
 def demo(out: shared.Out = Path("emberline-demo")) -> None:
@@ -163,10 +163,10 @@ def demo(out: shared.Out = Path("emberline-demo")) -> None:
 
     with progress_bars() as progress:
         result = run_demo(out, progress=progress)
-    _show(result, out)
+    show_forecast(result, out)
 
 
-def _show(forecast: "Forecast", out: Path) -> None:
+def show_forecast(forecast: "Forecast", out: Path) -> None:
     from emberline.report.spread import clock_name, headline
 
     show_notes("Assumed", forecast.assumptions)

@@ -56,6 +56,8 @@ class WeatherSettings(BaseModel):
     temperature_c: float | None = None
     humidity_pct: float | None = None
     grids: WindGridSettings | None = None
+    hold_last: bool = False
+    """Whether the file's last row lasts to the end of the run, as a live station's must."""
 
 
 class RunWeather(NamedTuple):
@@ -80,7 +82,7 @@ class WeatherSource:
     def during(self, start: datetime, hours: float, grid: Grid) -> RunWeather:
         given, earlier = self.settings, None
         if self.table:
-            periods = weather_periods(self.table, start, hours)
+            periods = weather_periods(self.table, start, hours, hold_last=given.hold_last)
             earlier = _before(self.table, start)
         else:
             wind = given.wind_speed_ms or 0.0, given.wind_from_deg or 0.0

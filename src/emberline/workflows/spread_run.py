@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -67,6 +68,8 @@ class RunSettings(SpreadSettings):
     start: AwareDatetime
     hours: float
     engine: Engine = "front"
+    warnings: tuple[str, ...] = ()
+    """What is known to be doubtful about the inputs. They lead the forecast's own warnings."""
 
 
 def run_spread(
@@ -91,6 +94,7 @@ def run_spread(
     if out:
         check_folder(Path(out), KIND, inputs)
     result = forecast(scenario, method, progress)
+    result = replace(result, warnings=(*settings.warnings, *result.warnings))
     if out:
         with new_folder(Path(out), KIND, inputs) as folder:
             write_run(result, folder, {"command": "run"}, settings, inputs, progress)
