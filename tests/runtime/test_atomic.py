@@ -1,17 +1,32 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
+from emberline.runtime import atomic, scratch
 from emberline.runtime.atomic import MANIFEST, new_file, new_folder
 from emberline.runtime.errors import InputError
 
 
+@pytest.fixture(autouse=True)
+def without_waiting_for_the_disk(monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda file: None)
+
+
 def write(folder, kind="run", inputs=(), **files):
-    with new_folder(folder, kind, inputs) as scratch:
+    with new_folder(folder, kind, inputs) as ready:
         for name, text in files.items():
-            (scratch / name).write_text(text)
+            (ready / name).parent.mkdir(exist_ok=True)
+            (ready / name).write_text(text)
 
 
 def contents(folder):
-    return {file.name: file.read_text() for file in folder.iterdir() if file.name != MANIFEST}
+    names = (file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file())
+    return {name: (folder / name).read_text() for name in names if ".emberline" not in name}
 
 
 def test_a_rerun_replaces_its_own_files_and_keeps_the_user_s(tmp_path):
@@ -27,11 +42,11 @@ def test_a_rerun_replaces_its_own_files_and_keeps_the_user_s(tmp_path):
 def test_a_failure_leaves_the_earlier_output_whole_and_no_new_folder(tmp_path):
     write(tmp_path / "out", result="1")
     for folder in ("out", "new"):
-        with pytest.raises(OSError), new_folder(tmp_path / folder, "run") as scratch:
-            (scratch / "result").write_text("half")
+        with pytest.raises(OSError), new_folder(tmp_path / folder, "run") as ready:
+            (ready / "result").write_text("half")
             raise OSError
-    with pytest.raises(OSError), new_file(tmp_path / "out" / "result") as scratch:
-        scratch.write_text("half")
+    with pytest.raises(OSError), new_file(tmp_path / "out" / "result") as ready:
+        ready.write_text("half")
         raise OSError
     assert [file.name for file in tmp_path.iterdir()] == ["out"]
     assert contents(tmp_path / "out") == {"result": "1"}
@@ -50,3 +65,137 @@ def test_scratch_that_a_kill_left_does_not_block_the_folder(tmp_path):
     (tmp_path / ".emberline-left").mkdir()
     write(tmp_path, result="1")
     assert (tmp_path / "result").read_text() == "1"
+
+
+# A writer of OUT that sends itself SIGNAL at its STEP'th change to the disk.
+WRITER = """
+import os, signal, sys
+from pathlib import Path
+from emberline.runtime import atomic
+
+def write(out, number, step, can_swap):
+    def count(event, arguments):
+        nonlocal step
+        if event in ("os.rename", "os.remove", "os.rmdir", "os.link", "os.mkdir", "ctypes.dlopen"):
+            step -= 1
+            if step == 0:
+                os.kill(os.getpid(), number)
+
+    if not can_swap:
+        atomic.swap = lambda *folders: False
+    sys.addaudithook(count)
+    with atomic.new_folder(out, "run") as ready:
+        (ready / "part").mkdir()
+        for name in ("a", "c", "part/d"):
+            (ready / name).write_text("new")
+
+os.fsync = lambda file: None
+signal.signal(signal.SIGINT, signal.default_int_handler)
+for step, out in enumerate(sys.argv[3:], 1):
+    if not os.fork():
+        try:
+            write(Path(out), int(sys.argv[1]), step, sys.argv[2] == "True")
+        finally:
+            os._exit(0)
+    os.wait()
+"""
+OLD = {"a": "old", "b": "old", "part/d": "old"}
+NEW = {"a": "new", "c": "new", "part/d": "new"}
+MINE = {"notes": "mine", "part/notes": "mine"}
+
+
+def killed_at_each_step(tmp_path, number, can_swap):
+    folders = [tmp_path / str(step) / "out" for step in range(45)]
+    for folder in folders:
+        write(folder, **OLD)
+        for name, text in MINE.items():
+            (folder / name).write_text(text)
+    command = [sys.executable, "-c", WRITER, str(int(number)), str(can_swap), *folders]
+    subprocess.run(command, check=True)
+    left = [contents(folder) for folder in folders]
+    assert (left[0], left[-1]) == (OLD | MINE, NEW | MINE)
+    assert not list(folders[-1].parent.rglob(".emberline-*")), "the last writer was to finish"
+    for folder in folders:
+        write(folder, e="again")
+        assert contents(folder) == {"e": "again"} | MINE
+        assert not list(folder.parent.rglob(".emberline-*"))
+    return left
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux swaps two folders in one step")
+@pytest.mark.parametrize("name", ["SIGKILL", "SIGTERM", "SIGINT"])
+def test_a_kill_at_any_step_leaves_one_output_whole_and_a_rerun_clears_up(tmp_path, name):
+    for left in killed_at_each_step(tmp_path, signal.Signals[name], can_swap=True):
+        assert left in (OLD | MINE, NEW | MINE)
+
+
+def test_where_folders_cannot_be_swapped_two_outputs_still_never_mix(tmp_path):
+    for left in killed_at_each_step(tmp_path, signal.SIGKILL, can_swap=False):
+        assert MINE.items() <= left.items()
+        assert not {"old", "new"} <= set(left.values())
+
+
+def test_the_folder_stays_the_same_one_for_a_shell_that_is_in_it(tmp_path, monkeypatch):
+    write(tmp_path / "out", result="1")
+    monkeypatch.chdir(tmp_path / "out")
+    write(Path(), result="2")
+    assert Path("result").read_text() == "2"
+
+
+def test_a_link_to_a_folder_stays_a_link(tmp_path):
+    write(tmp_path / "out", result="1")
+    (tmp_path / "link").symlink_to("out")
+    write(tmp_path / "link", result="2")
+    assert (tmp_path / "link").is_symlink() and contents(tmp_path / "out") == {"result": "2"}
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_second_writer_is_refused_and_the_first_finishes(tmp_path, monkeypatch, exists):
+    monkeypatch.setattr(scratch, "PATIENCE_S", 0.05)
+    if exists:
+        write(tmp_path / "out", result="0")
+    with new_folder(tmp_path / "out", "run") as ready:
+        (ready / "result").write_text("1")
+        with pytest.raises(InputError, match="Another command is writing"):
+            write(tmp_path / "out", result="2")
+    assert contents(tmp_path / "out") == {"result": "1"}
+
+
+def test_a_subfolder_with_its_own_manifest_is_replaced_only_if_written_again(tmp_path):
+    write(tmp_path, top="1")
+    for name in ("before", "other"):
+        write(tmp_path / name, old="1")
+    write(tmp_path, **{"before/new": "2"})
+    assert contents(tmp_path) == {"before/new": "2", "other/old": "1"}
+
+
+def test_a_manifest_is_not_followed_out_of_its_folder(tmp_path):
+    write(tmp_path / "out", result="1")
+    (tmp_path / "mine").write_text("mine")
+    names = ["result", "../mine", str(tmp_path / "mine"), ".."]
+    (tmp_path / "out" / MANIFEST).write_text(json.dumps({"kind": "run", "files": names}))
+    write(tmp_path / "out", result="2")
+    assert contents(tmp_path) == {"mine": "mine", "out/result": "2"}
+
+
+@pytest.mark.parametrize("spelling", ["soft", "hard", "folder/../input", "around/input"])
+def test_an_input_is_known_by_any_name(tmp_path, spelling):
+    (tmp_path / "input").write_text("mine")
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "soft").symlink_to("input")
+    (tmp_path / "hard").hardlink_to(tmp_path / "input")
+    (tmp_path / "around").symlink_to(".")
+    with pytest.raises(InputError, match="also an input"):
+        atomic.check_file(tmp_path / spelling, [tmp_path / "input"])
+
+
+def test_a_file_is_replaced_only_if_it_is_empty_or_of_the_command_s_own_kind(tmp_path):
+    for text in ("", "date,fm1\n"):
+        (tmp_path / "out").write_text(text)
+        atomic.check_file(tmp_path / "out", ours=b"date,")
+    (tmp_path / "out").write_text("name,date,\n")
+    with pytest.raises(InputError, match="not an earlier output"):
+        atomic.check_file(tmp_path / "out", ours=b"date,")
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(InputError, match="not a file"):
+        atomic.check_file(tmp_path / "pipe")

@@ -1,25 +1,48 @@
 """Outputs that appear whole or not at all, and never replace what is not ours."""
 
 import json
-import tempfile
+import mmap
+import os
+import re
+import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from emberline.runtime.errors import InputError
+from emberline.runtime.parallel import map_in_order
+from emberline.runtime.scratch import PREFIX, flush, scratch_in, swap
 
 MANIFEST = ".emberline.json"
-_SCRATCH = ".emberline-"
+_NEXT = f"{PREFIX}next"
+_FLUSHES_AT_ONCE = 16
+
+
+def check_file(path: Path, inputs: Iterable[Path] = (), *, ours: bytes = b"") -> None:
+    """Refuse `path` if it is an input, or holds something that does not match `ours`.
+
+    `ours` is a regular expression for how the outputs of this command begin.
+    """
+    if path.exists() and not path.is_file():
+        what = "a folder" if path.is_dir() else "not a file"
+        raise InputError(f"{path} is {what}. Give the name of a file to write.")
+    _refuse_inputs([path], inputs)
+    if ours and path.exists() and path.stat().st_size:
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as held:
+            if not re.match(ours, held, re.DOTALL):
+                raise InputError(
+                    f"{path} is there already, and is not an earlier output of this command. "
+                    "Give another name, or delete it."
+                )
 
 
 @contextmanager
-def new_file(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+def new_file(path: Path, inputs: Iterable[Path] = (), *, ours: bytes = b"") -> Iterator[Path]:
     """Yield a scratch path of the same name, which becomes `path` if the block succeeds."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the name of a file to write.")
-    _refuse_inputs([path], inputs)
-    with _scratch_in(path.absolute().parent, path) as scratch:
+    check_file(path, inputs, ours=ours)
+    with scratch_in(path.absolute().parent, path) as scratch:
         yield scratch / path.name
+        flush(scratch / path.name)
         (scratch / path.name).replace(path)
 
 
@@ -29,37 +52,114 @@ def check_folder(path: Path, kind: str, inputs: Iterable[Path] = ()) -> None:
         return
     if not path.is_dir():
         raise InputError(f"{path} is a file. Give a folder to write into.")
-    taken = any(not file.name.startswith(_SCRATCH) for file in path.iterdir())
+    taken = any(not file.name.startswith(PREFIX) for file in path.iterdir())
     if taken and _manifest(path).get("kind") != kind:
         raise InputError(
             f"{path} holds files that `emberline {kind}` did not write. Give a new or empty folder."
         )
-    _refuse_inputs([path / name for name in _manifest(path).get("files", [])], inputs)
+    _refuse_inputs([path, *_own_files(path, kind)], inputs)
 
 
 @contextmanager
 def new_folder(path: Path, kind: str, inputs: Iterable[Path] = ()) -> Iterator[Path]:
-    """Yield a scratch folder whose files move into `path` if the block succeeds.
+    """Yield a scratch folder whose files, subfolders' too, move into `path` if the block succeeds.
 
     They replace the files of an earlier output there. Files that the user added stay.
     """
     check_folder(path, kind, inputs)
-    # Within a folder that exists, which may be a mount of its own or have a read-only parent.
-    with _scratch_in(path if path.is_dir() else path.absolute().parent, path) as scratch:
-        yield scratch
-        written = sorted(file.name for file in scratch.iterdir())
-        earlier = _manifest(path).get("files", [])
-        for name in set(written) - set(earlier):
-            if (path / name).exists():
-                raise InputError(f"{path / name} would be overwritten. Give another folder.")
-        path.mkdir(exist_ok=True)
-        # Claimed first, so that a kill between two renames leaves a folder that a rerun accepts.
-        _claim(path, kind, sorted({*written, *earlier}))
-        for name in written:
-            (scratch / name).replace(path / name)
-        for stale in [file for file in path.iterdir() if file.name in {*earlier} - {*written}]:
-            stale.unlink()
-        _claim(path, kind, written)
+    folder = path.resolve()
+    with ExitStack() as stack:
+        beside = None
+        if not folder.exists() or _can_move(folder):
+            beside = stack.enter_context(scratch_in(folder.parent, path))
+        if beside and not folder.exists():
+            ready = beside / "ready"
+        else:
+            # Within a folder that exists, since that may be a mount of its own.
+            ready = stack.enter_context(scratch_in(folder, path)) / "ready"
+        ready.mkdir()
+        yield ready
+        _seal(ready, kind)
+        if folder.exists():
+            _replace(folder, ready, kind, beside)
+        else:
+            ready.rename(folder)
+
+
+def _can_move(folder: Path) -> bool:
+    return os.access(folder.parent, os.W_OK) and not os.path.ismount(folder)
+
+
+def _seal(ready: Path, kind: str) -> None:
+    names = [name.as_posix() for name in _files_under(ready)]
+    (ready / MANIFEST).write_text(json.dumps({"kind": kind, "files": names}), encoding="utf-8")
+    list(map_in_order(flush, (ready / name for name in (*names, MANIFEST)), _FLUSHES_AT_ONCE))
+
+
+def _replace(folder: Path, ready: Path, kind: str, beside: Path | None) -> None:
+    shutil.rmtree(folder / _NEXT, ignore_errors=True)
+    earlier = set(_replaced(folder, ready, kind))
+    for name in _files_under(ready):
+        if os.path.lexists(folder / name) and folder / name not in earlier:
+            raise InputError(f"{folder / name} would be overwritten. Give another folder.")
+    ready.rename(folder / _NEXT)
+    with _out_of_sight(folder, beside) as hidden:
+        _move_in(hidden, kind)
+
+
+@contextmanager
+def _out_of_sight(folder: Path, beside: Path | None) -> Iterator[Path]:
+    """Where the folder is while a copy made of hard links stands in for it.
+
+    A kill leaves the copy, which is the earlier output whole. The folder itself comes back in one
+    step, so that shells and programs that are in it stay in it.
+    """
+    swapped = None
+    if beside:
+        with suppress(OSError):
+            scratch = shutil.ignore_patterns(f"{PREFIX}*")
+            shutil.copytree(folder, beside / "copy", True, scratch, os.link)
+            swapped = beside / "copy" if swap(folder, beside / "copy") else None
+    yield swapped or folder
+    if swapped and not swap(folder, swapped):
+        raise InputError(f"{folder} was moved while it was written. Run the command again.")
+
+
+def _move_in(folder: Path, kind: str) -> None:
+    """The earlier files go before any new one comes, so two outputs never mix."""
+    ready = folder / _NEXT
+    for file in _replaced(folder, ready, kind):
+        file.unlink(missing_ok=True)
+    (ready / MANIFEST).replace(folder / MANIFEST)
+    for name in _files_under(ready):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (ready / name).replace(folder / name)
+    shutil.rmtree(ready)
+
+
+def _replaced(folder: Path, ready: Path, kind: str) -> list[Path]:
+    """The earlier output. A subfolder that is written again may have a manifest of its own."""
+    files = _own_files(folder, kind)
+    for part in (folder / entry.name for entry in ready.iterdir() if entry.is_dir()):
+        if listed := _own_files(part, kind):
+            files += [*listed, part / MANIFEST]
+    return files
+
+
+def _own_files(folder: Path, kind: str) -> list[Path]:
+    """A manifest may have come from anywhere, and is not trusted outside its folder."""
+    manifest, inside = _manifest(folder), folder.resolve()
+    names = manifest.get("files", []) if manifest.get("kind") == kind else []
+    files = [folder / str(name) for name in names]
+    places = {
+        place for place in {file.parent for file in files} if place.resolve().is_relative_to(inside)
+    }
+    return [file for file in files if file.parent in places and not file.is_dir()]
+
+
+def _files_under(folder: Path) -> list[Path]:
+    files = (file for file in folder.rglob("*") if file.is_file() and file.name != MANIFEST)
+    return sorted(file.relative_to(folder) for file in files)
 
 
 def _manifest(folder: Path) -> dict[str, str | list[str]]:
@@ -69,25 +169,17 @@ def _manifest(folder: Path) -> dict[str, str | list[str]]:
         return {}
 
 
-def _claim(folder: Path, kind: str, files: list[str]) -> None:
-    with new_file(folder / MANIFEST) as manifest:
-        manifest.write_text(json.dumps({"kind": kind, "files": files}), encoding="utf-8")
-
-
 def _refuse_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    read = {Path(source).resolve() for source in inputs}
-    for output in outputs:
-        if output.resolve() in read:
+    read = {_identity(Path(source)) for source in inputs}
+    for output in outputs if read else ():
+        if _identity(output) in read:
             raise InputError(f"{output} is also an input. Write the result somewhere else.")
 
 
-@contextmanager
-def _scratch_in(parent: Path, path: Path) -> Iterator[Path]:
-    """A temporary folder on the file system of `path`, so that renames from it are atomic."""
+def _identity(path: Path) -> object:
+    """The same for every link to a file and every spelling of its name."""
     try:
-        parent.mkdir(parents=True, exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=parent)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Give another place.") from error
-    with scratch as name:
-        yield Path(name)
+        found = path.stat()
+    except OSError:
+        return path.resolve()
+    return (found.st_dev, found.st_ino) if found.st_ino else path.resolve()
