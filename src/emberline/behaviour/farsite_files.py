@@ -1,7 +1,9 @@
-"""FARSITE's and FlamMap's fuel files: initial moistures (.fms) and custom models (.fmd)."""
+"""FARSITE's and FlamMap's fuel files: initial moistures (.fms) and custom models (.fmd).
+
+Either may also be a block of an inputs file.
+"""
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +16,7 @@ from emberline.behaviour.fuel_models import FuelGroup, FuelModel
 from emberline.behaviour.units import BTU_PER_POUND_KJ_KG, FOOT_M, TON_PER_ACRE_KG_M2
 from emberline.runtime.arrays import Floats
 from emberline.runtime.errors import InputError
+from emberline.weather.formats.farsite_text import Lines, block, split_lines, switch
 
 Record = TypeVar("Record")
 
@@ -55,7 +58,8 @@ class FuelMoistures:
 def read_fuel_moistures(path: Path) -> FuelMoistures:
     """Read a .fms file."""
     layout = "the fuel model, then 1 h, 10 h, 100 h, herbaceous and woody moisture in percent"
-    return FuelMoistures(path, _records(path, _lines(path), _moistures, layout))
+    lines = block(_lines(path), "FUEL_MOISTURES_DATA")
+    return FuelMoistures(path, _records(path, lines, _moistures, layout))
 
 
 def read_custom_fuels(path: Path) -> dict[int, FuelModel]:
@@ -65,37 +69,28 @@ def read_custom_fuels(path: Path) -> dict[int, FuelModel]:
     """
     lines = _lines(path)
     metric = any([field.upper() for field in fields] == ["METRIC"] for fields in lines.values())
-    units = _METRIC if metric else _ENGLISH
+    units = _METRIC if metric or switch(lines, "CUSTOM_FUELS_UNITS") == "metric" else _ENGLISH
     layout = (
         "number, code, five loads, static or dynamic, three surface-to-volume ratios, depth, "
         f"moisture of extinction, and dead and live heat. The units were read as {units.name}; "
         "a first line of ENGLISH or METRIC sets them"
     )
-    return _records(path, lines, partial(_custom_fuel, units=units), layout)
+    models = block(lines, "CUSTOM_FUELS_DATA")
+    return _records(path, models, partial(_custom_fuel, units=units), layout)
 
 
-def _lines(path: Path) -> dict[int, list[str]]:
-    """The fields of each line that holds any, by line number."""
+def _lines(path: Path) -> Lines:
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise InputError(f"{path} is over 1 MB, too large for a fuel file. Check the name.")
         text = path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the name.") from error
-    numbered = enumerate(map(_fields, text.splitlines()), start=1)
-    return {number: fields for number, fields in numbered if fields}
-
-
-def _fields(line: str) -> list[str]:
-    """Commas separate fields, unless something else does: then they are decimal marks."""
-    line = line.partition("#")[0].replace('"', "")
-    if re.match(r"\s*\d+\s*[;\s]\s*[^,\s]", line):
-        return [field.strip(",").replace(",", ".") for field in re.findall(r"[^;\s]+", line)]
-    return re.findall(r"[^,;\s]+", line)
+    return split_lines(text.splitlines())
 
 
 def _records(
-    path: Path, lines: dict[int, list[str]], parse: Callable[[list[str]], Record], layout: str
+    path: Path, lines: Lines, parse: Callable[[list[str]], Record], layout: str
 ) -> dict[int, Record]:
     """Parse every line from the first that starts with a fuel model's number."""
     records: dict[int, Record] = {}

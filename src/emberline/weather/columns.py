@@ -8,7 +8,7 @@ import pandas as pd
 
 from emberline.runtime.errors import InputError
 from emberline.weather.headers import (
-    PLAIN_HUMIDITY_RANK,
+    BARE_RANKS,
     TIDY_UNITS,
     Meaning,
     read_header,
@@ -21,6 +21,8 @@ from emberline.weather.tables import find_column
 from emberline.weather.units import conversion, find_unit, plain
 
 KEYS = ("time", "date", "year", "month", "day", "hour", "minute", "station", "fires")
+# A mean lies near the middle of the day's range, and a midday reading near its top.
+_MIDDAY_SHARE_OF_RANGE = 0.62
 
 
 def tidy_name(name: str) -> str:
@@ -77,18 +79,28 @@ def match_columns(
 
 
 def find_daily_means(
-    matches: dict[str, tuple[str, Meaning]], mapped: dict[str, str], listing: Listing
+    measured: dict[str, pd.Series],
+    matches: dict[str, tuple[str, Meaning]],
+    mapped: dict[str, str],
+    listing: Listing,
 ) -> None:
-    """In a daily table with no midday temperature, a bare "humidity" is no midday reading."""
-    if "humidity_pct" not in matches or {"temperature_c", "rh_mean_pct"} & matches.keys():
-        return
-    header, meaning = matches["humidity_pct"]
-    if meaning.rank == PLAIN_HUMIDITY_RANK and "humidity_pct" not in mapped:
-        matches["rh_mean_pct"] = matches.pop("humidity_pct")
-        listing.notes.append(
-            f"'{header}' was read as the day's mean. If it is the midday reading, give --column "
-            f"'humidity_pct={header}'."
-        )
+    """In a daily table, a bare "temp" or "humidity" may be the day's mean and no midday reading."""
+
+    def move(midday: str, mean: str) -> None:
+        header, meaning = matches[midday]
+        if meaning.rank in BARE_RANKS and midday not in mapped and mean not in measured:
+            measured[mean] = measured.pop(midday)
+            listing.notes.append(
+                f"'{header}' was read as the day's mean. If it is the midday reading, give "
+                f"--column '{midday}={header}'."
+            )
+
+    if {"temperature_c", "tmin_c", "tmax_c"} <= measured.keys():
+        low, high = measured["tmin_c"], measured["tmax_c"]
+        if ((measured["temperature_c"] - low) / (high - low)).median() < _MIDDAY_SHARE_OF_RANGE:
+            move("temperature_c", "tmean_c")
+    if "humidity_pct" in measured and "temperature_c" not in measured:
+        move("humidity_pct", "rh_mean_pct")
 
 
 def _shared_prefix(headers: list[str]) -> str:

@@ -85,7 +85,7 @@ _VARIABLES = {
     for words in spellings.split(", ")
 }
 _PREFERENCE = list(_VARIABLES)
-PLAIN_HUMIDITY_RANK = _PREFERENCE.index(frozenset(["rh"]))
+BARE_RANKS = [_PREFERENCE.index(frozenset([word])) for word in ("temp", "rh")]
 TIDY_UNITS = {
     "temperature": "C", "humidity": "%", "wind": "m/s", "direction": "deg", "rain": "mm",
     "duration": "h", "solar": "W/m2", "cloud": "%", "snow": "cm", "code": "code",

@@ -9,6 +9,7 @@ from itertools import repeat, takewhile
 import numpy as np
 
 from emberline.runtime.errors import InputError
+from emberline.weather.limits import LONGEST_LINE, MOST_COLUMNS
 from emberline.weather.units import is_unit
 
 SPACES = " "
@@ -18,6 +19,9 @@ _VALUE = re.compile(r"^[-+−]?[\d.,]*\d$|^\W*\d+[-/.:]\d+[-/.:]?\d|\d[-/ ,]+\d{
 # A spreadsheet's error in the first column, such as #N/A or #DIV/0!, begins a row all the same.
 _COMMENT = re.compile(r"#(?!(N/A|[A-Z/0]+[!?])[\t;|,])")
 _NUMBERS_RUN_TOGETHER = re.compile(r"[-+\d.]+( +[-+\d.]+)+")
+
+# A cell may hold a fire's whole outline.
+csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_LINE))
 
 
 @dataclass
@@ -37,7 +41,7 @@ class Layout:
 def split_line(line: str, separator: str) -> list[str]:
     if separator == SPACES:
         return line.split()
-    cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     return [cell.strip() for cell in cells]
 
 
@@ -45,7 +49,7 @@ def find_layout(lines: list[str], source: str) -> Layout:
     head = {n: line for n, line in enumerate(lines[:_HEAD_LINES]) if re.search(r"\w", line)}
     for separator in ("\t", ";", "|", ",", SPACES, _NONE):
         present = separator == _NONE or any(separator in line for line in head.values())
-        if present and (counts := _rows_by_header(head, separator)):
+        if present and (counts := _rows_by_header(head, separator, source)):
             # On a tie the later table wins: what comes first describes it.
             header_line = max(reversed(counts), key=counts.__getitem__)
             headers = split_line(lines[header_line].lstrip("# "), separator)
@@ -84,7 +88,7 @@ def _is_names(cells: list[str], *, first: bool) -> bool:
     return 4 * sum(bool(_VALUE.search(cell)) for cell in filled) < len(filled)
 
 
-def _rows_by_header(head: dict[int, str], separator: str) -> Counter[int]:
+def _rows_by_header(head: dict[int, str], separator: str, source: str) -> Counter[int]:
     """Each line of names, and how many rows of values lie under it or under a repeat of it."""
     counts: Counter[int] = Counter()
     first_seen: dict[tuple[str, ...], int] = {}
@@ -92,6 +96,11 @@ def _rows_by_header(head: dict[int, str], separator: str) -> Counter[int]:
     header, before = None, None
     for number, line in head.items():
         cells = split_line(line.lstrip("# "), separator)
+        if len(cells) > MOST_COLUMNS:
+            raise InputError(
+                f"{source}, line {number + 1} is past the limit of {MOST_COLUMNS:,} columns. Give "
+                "a table with a row for each time."
+            )
         filled = sum(map(bool, cells))
         if _is_names(cells, first=header is None) and (any(cells[1:]) or separator == _NONE):
             if header is None or counts[header] or not _is_units(cells):
@@ -136,6 +145,7 @@ def _collect_rows(layout: Layout, first: int, source: str) -> None:
     above = [" ".join(split_line(line, separator)).strip() for line in lines[: layout.header_line]]
     layout.titles[layout.header_line] = next(filter(None, reversed(above)), "")
     header = split_line(lines[layout.header_line].lstrip("# "), separator)
+    units = split_line(lines[first - 1], separator)
     start, title = first, ""
     for number in _unusual_lines(layout, first):
         if number < start:
@@ -147,6 +157,11 @@ def _collect_rows(layout: Layout, first: int, source: str) -> None:
         cells, start = _read_record(layout, number, source)
         if cells == header:
             layout.titles[number] = title
+        elif len(cells) == len(units) and units not in (header, cells) and _is_units(cells):
+            raise InputError(
+                f"{source}, line {number + 1} gives other units than line {first}. Convert every "
+                "part of the file to the same units."
+            )
         elif _is_row(cells, layout):
             _fit_row(layout, number, cells, source)
             layout.rows.append(number)

@@ -24,7 +24,9 @@ def rain_per_row(table: pd.DataFrame, listing: Listing, header: str) -> pd.Serie
             "rain of each row with --column rain=HEADER, or leave rain out with --column rain=."
         )
     if count is None and (windows_h is None or not windows_h.any()):
-        return table["rain_mm"]
+        if not _is_gauge(table["rain_mm"].dropna()):
+            return table["rain_mm"]
+        count, windows_h = "gauge", None
 
     def of_station(rows: pd.DataFrame) -> pd.Series:
         rain, times = rows["rain_mm"], rows["time"]
@@ -37,6 +39,11 @@ def rain_per_row(table: pd.DataFrame, listing: Listing, header: str) -> pd.Serie
     listing.notes.append("Rain is given as running totals, and was turned into rain per row.")
     stations = [rows for _, rows in table.groupby("station")] if "station" in table else [table]
     return pd.concat(map(of_station, stations))
+
+
+def _is_gauge(readings: pd.Series) -> bool:
+    """No sky gives 10 mm in row after row without ever easing off."""
+    return len(readings) >= 24 and readings.median() > 10 and (readings.diff() < 0).mean() < 0.05
 
 
 def from_running_totals(totals: Floats, times_s: Floats, windows_s: Floats) -> Floats:

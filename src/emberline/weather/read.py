@@ -14,12 +14,19 @@ from emberline.weather.tidy import tidy
 __all__ = ["WeatherOptions", "read_weather"]
 
 _AS_WRITTEN = WeatherOptions()
-_NOT_TABLES = {
-    ".atm": "lists wind grids and is no weather table. Give it as gridded wind.",
+_NOT_WEATHER = {
+    ".atm": "lists wind grids and is no weather table. Give it with --wind-grid.",
     ".nc": "is a NetCDF grid, not a station's table. Export one point of it as CSV.",
     ".xml": "is XML, which is not read. From WIMS, export the observations as FW13.",
     ".json": "is JSON, which is not read. Ask the service for CSV.",
-}
+    ".zip": "is an archive. Unpack it, and give the weather file inside.",
+    ".fms": "holds fuel moistures, not weather. Give it to `spread run` with --fms.",
+    ".fmd": "holds custom fuel models, not weather. Give it to `spread run` with --fmd.",
+    ".adj": "holds FARSITE's spread adjustments, not weather. Give the .wxs or .wtr.",
+} | dict.fromkeys(
+    (".lcp", ".tif", ".tiff", ".gpkg", ".geojson", ".kml", ".shp", ".shx", ".dbf", ".prj", ".qpj"),
+    "is a GIS file, not weather. Give a table of weather, or FARSITE's .wxs or .wtr.",
+)
 _FIXED_WIDTH = (
     (wims.RECORD, wims.read_records),
     (noaa.ISD_RECORD, noaa.read_isd),
@@ -39,13 +46,13 @@ def read_weather(
 
 def _read_listing(path: Path, options: WeatherOptions, start: datetime | None) -> Listing:
     suffix, source = path.suffix.lower(), str(path)
-    if suffix in _NOT_TABLES:
-        raise InputError(f"{path} {_NOT_TABLES[suffix]}")
+    if suffix in _NOT_WEATHER:
+        raise InputError(f"{path} {_NOT_WEATHER[suffix]}")
     lines = read_lines(path, options.encoding, options.sheet)
     if suffix in (".wtr", ".wnd"):
         return farsite.read_pair(path, options, start)
-    if farsite.is_stream(path, lines):
-        return farsite.read_stream(path, lines)
+    if farsite.has_switches(path, lines):
+        return farsite.read_switches(path, lines, options, start)
     for record, read in _FIXED_WIDTH:
         if any(map(record.match, lines[:20])):
             return read(lines, source)

@@ -1,6 +1,7 @@
 """Find when each row is: in one column, a date and a clock, or year, month, day and hour."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -11,9 +12,10 @@ from emberline.runtime.errors import InputError
 from emberline.weather.columns import list_headers
 from emberline.weather.listing import Listing
 from emberline.weather.options import WeatherOptions
-from emberline.weather.tables import parse_numbers
+from emberline.weather.tables import find_column, parse_numbers
 from emberline.weather.times import MONTHS, day_numbers, read_clock
 from emberline.weather.units import plain
+from emberline.weather.zones import ABBREVIATION_HOURS, parse_zone, place_in_zone
 
 _NAMES = {
     "date": "datetime timestamp dateandtime dateheure fechahora validtime valid obstime obsdate "
@@ -26,7 +28,11 @@ _NAMES = {
     "minute": "minute minutes",
     "day_of_year": "doy dayofyear jday julianday yday",
 }
-_QUALIFIER = re.compile(r"[(\[].*[)\]]|(?<![a-z])(utc|gmt|lst|local)(?![a-z])", re.IGNORECASE)
+_ZONE = re.compile(
+    rf"(?i)(?<![a-z])((utc|gmt) ?[+-][\d:]+|lst|{'|'.join(ABBREVIATION_HOURS)})(?![a-z])"
+)
+_QUALIFIER = re.compile(rf"{_ZONE.pattern}|[(\[].*[)\]]|(?<![a-z])local(?![a-z])")
+_ZONE_HEADERS = ("timezone", "tz", "utc offset")
 
 
 @dataclass(frozen=True)
@@ -55,14 +61,42 @@ def read_stamps(
         times, offsets = read_clock(cells, source, order, series=True)
     clock = next((found[key] for key in ("time", "hour") if found.get(key, dated) != dated), None)
     if clock and (times.dropna() == times.dropna().dt.normalize()).all():
-        since_midnight, offsets = _read_clock_column(frame[clock], source)
+        since_midnight, offsets = _read_clock_column(_with_half_of_day(frame, clock), source)
         times = times + since_midnight
         if "minute" in found and clock == found.get("hour"):
-            times += pd.to_timedelta(parse_numbers(frame[found["minute"]], source), unit="min")
-        cells = cells.where(since_midnight.notna(), frame[clock].fillna("").astype(str))
-    if re.search(r"(?<![a-z])(utc|gmt)(?![a-z+-])", f"{dated} {clock}", re.IGNORECASE):
-        offsets = offsets.fillna(0)
+            minutes = parse_numbers(frame[found["minute"]], source)
+            times += pd.to_timedelta(minutes.where(minutes.between(0, 60)), unit="min")
+        cells = cells.astype(object).where(since_midnight.notna(), frame[clock])
+    if offsets.isna().any():
+        offsets = offsets.fillna(_stated_offsets(listing, f"{dated} {clock}", times))
     return Stamps(times, offsets, cells, tuple(filter(None, [dated, *found.values()])))
+
+
+def _stated_offsets(listing: Listing, headers: str, times: pd.Series) -> pd.Series:
+    """Minutes from UTC, by the zone that the times' headers or a column of zones name."""
+    offsets = pd.Series(np.nan, times.index)
+    named, column = _ZONE.search(headers), find_column(listing.frame, _ZONE_HEADERS)
+    if named and named[0].lower() == "lst":
+        listing.clock = "standard"
+    elif named or column:
+        labels = pd.Series(named[0], times.index) if named else listing.frame[column]
+        for label, rows in times.groupby(labels.where(labels.isin(labels.unique()[:50]))):
+            zone = None
+            with suppress(InputError):  # Such as CST, which --timezone must then settle.
+                zone = parse_zone(str(label))
+            if zone:
+                listing.notes.append(f"Times are in {label}, as the file says.")
+                utc = place_in_zone(rows, zone, listing.source).dt.tz_convert(None)
+                offsets[rows.index] = (rows - utc).dt.total_seconds() / 60
+    return offsets
+
+
+def _with_half_of_day(frame: pd.DataFrame, clock: str) -> pd.Series:
+    """The clock's cells, with the AM or PM of the next column if that holds nothing else."""
+    for _, halves in frame.loc[:, clock:].iloc[:, 1:2].select_dtypes(exclude="number").items():
+        if {plain(str(half)) for half in halves.dropna().unique()} <= {"am", "pm"}:
+            return frame[clock].astype(str).str.removesuffix(".0") + " " + halves.fillna("")
+    return frame[clock]
 
 
 def _find_headers(listing: Listing, mapped: dict[str, str]) -> dict[str, str]:
@@ -96,8 +130,8 @@ def _dated_header(listing: Listing, found: dict[str, str], mapped: dict[str, str
     if len(dated) == 1 or "time" in found:
         return str(dated[0]) if len(dated) == 1 else found["time"]
     raise InputError(
-        f"{listing.source}: it is not clear which column holds the date. Name it with --column "
-        f"time=HEADER. The columns are: {list_headers(listing)}."
+        f"{listing.source} has no column that is known to hold the date. If this is weather, name "
+        f"it with --column time=HEADER. The columns are: {list_headers(listing)}."
     )
 
 
@@ -129,6 +163,7 @@ def _from_parts(
         year = count_years(seasons, first_year, start, source, listing.notes)
     day = parse_numbers(frame[day_header], source) if day_header else month
     later = 0 * day if day_header else parse_numbers(frame[found["day_of_year"]], source) - 1
+    later = later.where(later.between(0, 366))
     days = day_numbers(year.to_numpy(float), month.to_numpy(), day.to_numpy()) + later
     times = pd.Series((days.to_numpy() * 86400).astype("M8[s]"), frame.index)
     unread = pd.concat([year, month, day], axis=1)[times.isna()].dropna(how="all")
@@ -150,10 +185,18 @@ def count_years(
 
 
 def _read_clock_column(cells: pd.Series, source: str) -> tuple[pd.Series, pd.Series]:
-    """Time since midnight, and UTC offsets, from 13, 1300, 13:00, 1 PM or a share of a day."""
+    """Time since midnight, and UTC offsets, from 13, 1330, 13:30, 13.30, 1 PM or a day's share."""
     codes, texts = pd.factorize(cells)
     numbers = pd.to_numeric(pd.Series(texts), errors="coerce")
     if numbers.notna().all():
+        hundredths = (100 * numbers).round()
+        # Shares of an hour would reach 0.6, or be halves and quarters.
+        if (
+            1 < numbers.max() <= 24
+            and (hundredths % 100).max() < 60
+            and (hundredths % 5 == 0).all()
+        ):
+            numbers = hundredths if (hundredths % 25).any() else numbers
         if numbers.max() > 24:
             numbers = numbers // 100 * 60 + (numbers % 100).where(numbers % 100 < 60)
         else:

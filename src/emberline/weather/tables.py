@@ -8,17 +8,20 @@ acres = parse_numbers(table["GIS_ACRES"], str(path))
 import gzip
 import io
 import re
+import unicodedata
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 import pandas as pd
 
 from emberline.runtime.errors import InputError
 from emberline.weather.layout import Layout, find_layout
+from emberline.weather.limits import LONGEST_LINE, MOST_CHARACTERS, MOST_ROWS
 from emberline.weather.times import parse_dates, parse_times
 from emberline.weather.units import plain
 from emberline.weather.workbooks import WORKBOOK_SUFFIXES, workbook_text
@@ -34,7 +37,6 @@ __all__ = [
     "read_table",
 ]
 
-MOST_CHARACTERS = 500_000_000
 _BLANKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "null", "NULL", "None", "#N/A"]
 _NO_NUMBER = re.compile(r"[-–—*?./]*|m|mm|na|n/a|nan|nd|null|none|missing|#.*", re.IGNORECASE)
 _DECIMAL_COMMA = r"[-+−]?(?:\d+|\d{1,3}(?:[. \u00a0\u202f]\d{3})+),\d+"
@@ -76,7 +78,9 @@ def read_lines(path: Path, encoding: str = "utf-8-sig", sheet: str | None = None
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding=encoding) as file:
-            text = file.read(MOST_CHARACTERS + 1)
+            _check_size(file, path)
+            file.seek(0)
+            return [*file.read().split("\n"), ""]
     except (UnicodeError, LookupError) as error:
         raise InputError(
             f"{path} is not text in the encoding {encoding.removesuffix('-sig')}. Save it as "
@@ -84,11 +88,25 @@ def read_lines(path: Path, encoding: str = "utf-8-sig", sheet: str | None = None
         ) from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is damaged or cut short ({error}). Fetch it again.") from error
-    if len(text) > MOST_CHARACTERS:
-        raise InputError(f"{path} holds over {MOST_CHARACTERS // 10**6} MB of text. Split it.")
-    if "\0" in text:
-        raise InputError(f"{path} is not plain text. Save it as UTF-8 CSV, or give --encoding.")
-    return [*text.split("\n"), ""]
+
+
+def _check_size(file: TextIO, path: Path) -> None:
+    """Look through the text a block at a time, so that a refusal takes no memory."""
+    size, characters, rows = path.stat().st_size, 0, 0
+    while block := file.read(LONGEST_LINE):
+        characters, rows = characters + len(block), rows + block.count("\n")
+        if max(size, characters) > MOST_CHARACTERS or rows > MOST_ROWS:
+            raise InputError(
+                f"{path} is past the limit of {MOST_CHARACTERS // 10**6} MB of text or "
+                f"{MOST_ROWS:,} rows. Split it, by station or by years."
+            )
+        if "\0" in block:
+            raise InputError(f"{path} is not plain text. Save it as UTF-8 CSV, or give --encoding.")
+        if len(block) == LONGEST_LINE and "\n" not in block:
+            raise InputError(
+                f"{path}, line {rows + 1} is past the limit of {LONGEST_LINE:,} characters. Give "
+                "a table with a line for each row."
+            )
 
 
 def parse_sheet(lines: list[str], source: str, *, numbers: bool = False) -> Sheet:
@@ -97,7 +115,13 @@ def parse_sheet(lines: list[str], source: str, *, numbers: bool = False) -> Shee
     if not layout.rows:
         raise InputError(f"{source} has column names but no rows.")
     body = [layout.lines[number] for number in layout.rows]
-    decimal = _decimal_mark(layout, body[:2000])
+    decimal = _decimal_mark(layout.separator, "\n".join(body[:2000]))
+    if decimal is None and numbers:
+        raise InputError(
+            f"{source} has numbers such as 1,250, where the comma could mark decimals or "
+            "thousands. Save it with decimal points, or with semicolons between the cells."
+        )
+    decimal = decimal or "."
     frame = _read_rows(layout, body, decimal, source, numbers=numbers)
     frame.index = np.array(layout.rows) + 1
     for column in frame.select_dtypes(exclude=["number", "bool"]):
@@ -142,16 +166,19 @@ def _is_label(header: str) -> bool:
     return bool(re.search(r"^(station|stn|stid|site|area|region)|id$", plain(header)))
 
 
-def _decimal_mark(layout: Layout, rows: list[str]) -> str:
-    """A comma, if some number has one that cannot be a thousands mark."""
-    edge = '"' if layout.separator == "," else rf'(?:^|$|"|{re.escape(layout.separator)})'
-    text = "\n".join(rows)
-    if "," not in text or (
-        layout.separator == "," and re.search(r'(?m)(^|,)"?\d+\.\d+"?(,|$)', text)
-    ):
+def _decimal_mark(separator: str, text: str) -> str | None:
+    """The mark that some number shows to be no thousands mark. None if that stays in doubt."""
+    if "," not in text and separator != ";":
         return "."
-    found = re.findall(rf"{edge} *({_DECIMAL_COMMA}) *(?={edge})", text, re.MULTILINE)
-    return "," if any(not _GROUPED.fullmatch(number) for number in found) else "."
+    edge = rf'(?:^|$|"|{re.escape(separator)})'
+    points = re.search(rf"(?m){edge} *[-+−]?[\d,]*\d\.\d+ *{edge}", text)
+    if separator == "," and points:
+        return "."
+    edge = '"' if separator == "," else edge
+    commas = re.findall(rf"(?m){edge} *({_DECIMAL_COMMA}) *(?={edge})", text)
+    if not all(map(_GROUPED.fullmatch, commas)) or (separator == ";" and not points):
+        return ","
+    return "." if points or not commas or separator == "," else None
 
 
 def _trimmed(cells: pd.Series, decimal: str) -> pd.Series:
@@ -208,5 +235,6 @@ def parse_numbers(cells: pd.Series, source: str) -> pd.Series:
 def _number(text: str) -> float:
     if _NO_NUMBER.fullmatch(text):
         return np.nan
-    text = re.sub(r"(?<=\d)[\s'’](?=\d{3}\b)", "", text.replace("−", "-").lstrip("'"))
+    text = unicodedata.normalize("NFKC", text).replace("−", "-").lstrip("'")
+    text = re.sub(r"(?<=\d)[\s'’](?=\d{3}\b)", "", text)
     return float(text.replace(",", "" if _GROUPED.fullmatch(text) else "."))

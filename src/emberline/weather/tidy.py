@@ -1,5 +1,6 @@
 """From a file's own table to `Weather`."""
 
+import unicodedata
 from contextlib import suppress
 from datetime import datetime
 
@@ -9,6 +10,7 @@ import pandas as pd
 from emberline.runtime.errors import InputError
 from emberline.weather.columns import find_daily_means, list_headers, mapped_columns, match_columns
 from emberline.weather.humidity import humidity_from_dew_point
+from emberline.weather.limits import MOST_STATIONS
 from emberline.weather.listing import Listing
 from emberline.weather.options import WeatherOptions
 from emberline.weather.rain import rain_per_row
@@ -38,15 +40,25 @@ def tidy(listing: Listing, options: WeatherOptions, start: datetime | None) -> W
         _name_parts(listing, mapped, read_stamps(listing, mapped, options, start))
     station = _station_header(listing, mapped, options.station)
     stamps = read_stamps(listing, mapped, options, start)
+    if stamps.clock_times.isna().all():
+        refuse_unread(stamps.cells, stamps.clock_times.isna(), listing.source)
     matches = match_columns(listing, mapped, [*stamps.headers, station])
     used = {*stamps.headers, station, *(header for header, _ in matches.values())}
     others = _other_columns(listing, mapped, used)
     names = _station_names(listing.frame[station]) if station else None
+    if names is not None and names.nunique() > MOST_STATIONS:
+        raise InputError(
+            f"{listing.source}: column '{station}' names {names.nunique():,} stations, and the "
+            f"limit is {MOST_STATIONS:,}. Pick one with --station, or give --column station= if "
+            "these are no stations."
+        )
     step_s = _usual_step_s(stamps.clock_times)
     daily = _is_daily(stamps.clock_times, names, step_s)
-    if daily:
-        find_daily_means(matches, mapped, listing)
     measured = tidy_values(listing, matches, options, 86400 if daily else step_s)
+    if daily:
+        find_daily_means(measured, matches, mapped, listing)
+    else:
+        _check_humidity(measured, listing.source)
     table = pd.DataFrame(_completed(measured, daily, listing) | others, listing.frame.index)
     _check_something_was_read(table, listing)
     _refuse_undated(stamps, table, listing)
@@ -92,6 +104,7 @@ def _station_header(listing: Listing, mapped: dict[str, str], wanted: str | None
             "column with --column station=HEADER."
         )
     names = _station_names(frame[header])
+    wanted = unicodedata.normalize("NFC", wanted)
     chosen = names.str.casefold().str.lstrip("0") == wanted.casefold().lstrip("0")
     if not chosen.any() and listing.parts is not None:
         chosen = names.str.casefold().str.startswith(wanted.casefold())
@@ -103,10 +116,12 @@ def _station_header(listing: Listing, mapped: dict[str, str], wanted: str | None
 
 
 def _station_names(cells: pd.Series) -> pd.Series:
-    """A name that is written only on its first row holds for those below."""
-    codes, names = pd.factorize(cells.ffill().fillna(""))
-    spaced = np.array([" ".join(str(name).split()) for name in names], object)
-    return pd.Series(spaced[codes], cells.index, str)
+    """A name holds for the empty cells below it, and keeps its first spelling."""
+    codes, written = pd.factorize(cells.ffill().fillna(""))
+    names = [unicodedata.normalize("NFC", " ".join(str(name).split())) for name in written]
+    first = {name.casefold(): name for name in reversed(names)}
+    spelt = np.array([first[name.casefold()] for name in names], object)
+    return pd.Series(spelt[codes], cells.index, str)
 
 
 def _names_stations(cells: pd.Series) -> bool:
@@ -151,6 +166,16 @@ def _is_daily(clock_times: pd.Series, stations: pd.Series | None, step_s: float)
         return False
     rows = pd.DataFrame({"day": days, "time": times, "station": stations}, times.index)
     return not rows.drop_duplicates().duplicated(["station", "day"]).any()
+
+
+def _check_humidity(measured: dict[str, pd.Series], source: str) -> None:
+    if {"temperature_c", "dew_point_c", "humidity_pct"} <= measured.keys():
+        implied = humidity_from_dew_point(measured["temperature_c"], measured["dew_point_c"])
+        if (apart := (implied - measured["humidity_pct"]).abs().median()) > 10:
+            raise InputError(
+                f"{source}: the humidity is about {apart:.0f} points from what the dew point "
+                "implies. Leave out the wrong one, with --column humidity= or --column dew_point=."
+            )
 
 
 def _completed(
@@ -207,10 +232,11 @@ def _refuse_undated(stamps: Stamps, table: pd.DataFrame, listing: Listing) -> No
     undated = stamps.clock_times.isna()
     if not undated.any():
         return
-    labels = stamps.cells[undated].astype(str)
-    summary = labels.str.match(r"(?i)(grand )?(total|sum|mean|average|avg|max|min)")
+    labels = listing.frame[undated].iloc[:, :3].astype(str)
+    sums = r"(?i)(grand )?(total|sum|mean|average|avg|max|min)(s|imum)?\b"
+    summary = labels.apply(lambda cells: cells.str.match(sums, na=False)).any(axis=1)
     filled = table[undated].select_dtypes("number").notna().any(axis=1)
-    lost = (filled & ~summary.fillna(False).astype(bool)) | undated.all()
+    lost = (filled & ~summary) | undated.all()
     refuse_unread(stamps.cells[undated], lost, listing.source)
     if lost.any():
         raise InputError(

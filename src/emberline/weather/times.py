@@ -73,8 +73,8 @@ def refuse_unread(cells: pd.Series, unread: pd.Series, source: str) -> None:
     if len(bad):
         raise InputError(
             f"{source}, line {bad.index[0]}: '{bad.iloc[0]}' in column '{cells.name}' is not a "
-            "date that exists. Write it like 2024-08-31 or 2024-08-31T14:00-06:00, or check "
-            "--date-order."
+            "date that exists, or is in a spelling that is not read. Write it like 2024-08-31 or "
+            "2024-08-31T14:00-06:00, or correct any --date-order."
         )
 
 
@@ -123,13 +123,14 @@ def read_clock(
 
 def _counted_times(cells: pd.Series) -> tuple[pd.Series, pd.Series] | None:
     """A spreadsheet's day numbers, or Unix seconds or milliseconds from 2001 to 2029."""
-    if not re.fullmatch(r"(\d{5}|1[0-8]\d{8}|1[0-8]\d{11})(\.\d+)?", str(cells.iloc[0])):
+    if not re.fullmatch(r"([1-5]\d{4}|1[0-8]\d{8}|1[0-8]\d{11})(\.\d+)?", str(cells.iloc[0])):
         return None
     counts = pd.to_numeric(cells, errors="coerce").astype(float)
     if counts.iloc[0] < 1e5:
-        seconds, offset = ((counts.where(counts < 1e5) - 25569) * 1440).round() * 60, np.nan
+        seconds, offset = ((counts - 25569) * 1440).round() * 60, np.nan
     else:
         seconds, offset = counts / (1000 if counts.iloc[0] > 1e11 else 1), 0.0
+    seconds = seconds.where(seconds.abs() < 3e9)
     times = pd.Series(seconds.to_numpy().astype("M8[s]"), cells.index)
     return times, pd.Series(offset, cells.index)
 
@@ -172,6 +173,7 @@ def _read_shape(shape: str, digits: np.ndarray) -> dict[str, Floats | float]:
         found["hour"] = found["hour"] % 12 + 12 * (match["half"] == "p")
     if match["sign"]:
         size = found.pop("zone_hour") * 60 + found.pop("zone_minute", 0)
+        found["hour"] = np.where(size <= 14 * 60, found["hour"], 99)  # No clock is so far off.
         found["offset"] = -size if match["sign"] == "-" else size
     elif match["zone"] in ABBREVIATION_HOURS:
         found["offset"] = ABBREVIATION_HOURS[match["zone"]] * 60
@@ -179,9 +181,10 @@ def _read_shape(shape: str, digits: np.ndarray) -> dict[str, Floats | float]:
 
 
 def day_numbers(year: Floats, month: Floats, day: Floats) -> Floats:
-    """Days since 1970, or NaN where there is no such date. Years 00 to 68 are 2000 to 2068."""
-    year = np.where(year < 100, year + np.where(year < 69, 2000, 1900), year)
+    """Days since 1970, or NaN where there is no such date. Years 00 to 39 are 2000 to 2039."""
+    year = np.where(year < 100, year + np.where(year < 40, 2000, 1900), year)
     real = (month >= 1) & (month <= 12) & (day >= 1) & (year >= 1700) & (year < 2200)
+    real &= (year % 1 == 0) & (month % 1 == 0)
     starts = np.arange("1700-01", "2200-02", dtype="M8[M]").astype("M8[D]").astype(float)
     months = np.where(real, (year - 1700) * 12 + month - 1, 0).astype(int)
     days = starts[months] + day - 1

@@ -2,62 +2,92 @@
 
 import csv
 import io
+from contextlib import closing
 from datetime import datetime, time, timedelta
 from pathlib import Path
-from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile
+from typing import Any
+from zipfile import ZipFile
 
 from emberline.runtime.errors import InputError
+from emberline.weather.limits import MOST_CHARACTERS, MOST_COLUMNS, MOST_WORKBOOK_CELLS
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
-_MOST_CELLS = 20_000_000
+_EXCEL_ROWS = 2**20
+Rows = list[list[str]]
 
 
 def workbook_text(path: Path, sheet: str | None) -> str:
     """The named sheet, or else the only one that holds a table."""
-    sheets = _read_sheets(path, sheet)
+    try:
+        sheets = _read_sheets(path, sheet)
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # openpyxl lets through whatever its ZIP and XML parsers raise.
+        raise InputError(
+            f"{path} is damaged, or is no .xlsx workbook. Save it as .xlsx or CSV."
+        ) from error
     tables = [name for name, rows in sheets.items() if _rows_with_values(rows) > 2]
     tables = tables or [max(sheets, key=lambda name: _rows_with_values(sheets[name]))]
     if len(tables) > 1:
-        raise InputError(f"{path} has several tables: {', '.join(tables)}. Pick one with --sheet.")
+        raise InputError(
+            f"{path} has several tables: {', '.join(tables)}. Save one as CSV, or pick it with "
+            "--sheet (for --fires, --fire-sheet)."
+        )
     rows = sheets[tables[0]]
     width = max(map(len, rows), default=0)
+    _check_size(path, width * sum(map(bool, rows)), len(rows), width)
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-        row + [""] * (width - len(row)) for row in rows
+        row and row + [""] * (width - len(row)) for row in rows
     )
     return text.getvalue()
 
 
-def _rows_with_values(rows: list[list[str]]) -> int:
+def _rows_with_values(rows: Rows) -> int:
     return sum(any(cell[:1].isdigit() for cell in row) for row in rows)
 
 
-def _read_sheets(path: Path, sheet: str | None) -> dict[str, list[list[str]]]:
+def _read_sheets(path: Path, sheet: str | None) -> dict[str, Rows]:
     import openpyxl
-    from openpyxl.utils.exceptions import InvalidFileException
 
-    try:
-        book = openpyxl.load_workbook(path, read_only=True, data_only=True)
-    except (BadZipFile, InvalidFileException, KeyError, ParseError) as error:
-        raise InputError(f"{path} is no .xlsx workbook. Save it as .xlsx or CSV.") from error
-    sheets: dict[str, list[list[str]]] = {}
-    cells = 0
-    try:
-        for page in book.worksheets:
-            if page.title == sheet or (sheet is None and page.sheet_state == "visible"):
-                page.reset_dimensions()
-                sheets[page.title] = []
-                for row in page.iter_rows():
-                    sheets[page.title].append([_text(c.value, c.number_format) for c in row])
-                    cells += len(row) + 1
-                    if cells > _MOST_CELLS:
-                        raise InputError(f"{path} has over {_MOST_CELLS:,} cells. Save it as CSV.")
-    finally:
-        book.close()
-    if not sheets:
-        raise InputError(f"{path} has no sheet '{sheet}'. It has: {', '.join(book.sheetnames)}.")
-    return sheets
+    with ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MOST_CHARACTERS:
+            raise InputError(
+                f"{path} unpacks to over {MOST_CHARACTERS // 10**6} MB, the limit. Save the table "
+                "as CSV."
+            )
+    with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
+        pages = [
+            page
+            for page in book.worksheets
+            if (page.title.lower() == sheet.lower() if sheet else page.sheet_state == "visible")
+        ]
+        if not pages:
+            raise InputError(
+                f"{path} has no sheet '{sheet}'. It has: {', '.join(book.sheetnames)}."
+            )
+        return {page.title: _read_rows(page, path) for page in pages}
+
+
+def _read_rows(page: Any, path: Path) -> Rows:
+    page.reset_dimensions()
+    rows, count = [], 0
+    for row in page.iter_rows():
+        count += len(row)
+        cells = [_text(cell.value, cell.number_format) for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        rows.append(cells)
+        _check_size(path, count, len(rows), len(cells))
+    return rows
+
+
+def _check_size(path: Path, cells: int, rows: int, columns: int) -> None:
+    if cells > MOST_WORKBOOK_CELLS or rows > _EXCEL_ROWS or columns > MOST_COLUMNS:
+        raise InputError(
+            f"{path} is past the limit of {MOST_WORKBOOK_CELLS:,} cells or {MOST_COLUMNS:,} "
+            "columns in a sheet. Delete stray cells far from the table, or save it as CSV."
+        )
 
 
 def _text(value: object, number_format: str | None) -> str:

@@ -19,6 +19,11 @@ _SYNOPTIC_SET = re.compile(r"[_ ]set[_ ]1d?\b", re.IGNORECASE)
 
 
 def as_listing(sheet: Sheet, source: str) -> Listing:
+    if len(sheet.frame.columns) == 1:
+        raise InputError(
+            f"{source} reads as one column, '{sheet.frame.columns[0][:80]}'. Weather needs a time "
+            "and values, with commas, semicolons or tabs between them."
+        )
     listing = Listing(sheet.frame, source, notes=list(sheet.notes))
     listing.notes += [f"Another table, from line {n}, was not read." for n in sheet.other_tables]
     headers = {plain(header) for header in sheet.frame}
@@ -192,6 +197,10 @@ def _cffdrs(listing: Listing) -> None:
     _imply(listing, "input to the cffdrs package", _METRIC, 10)
 
 
+def _nasa_power(listing: Listing) -> None:
+    _name(listing, tmean_c="T2M", rh_mean_pct="RH2M")
+
+
 def _climate_data_online(listing: Listing) -> None:
     """It comes in US or metric units and does not say which, but the temperatures can."""
     _name(listing, wind_speed_ms="AWND", snow_cm="SNWD")
@@ -211,6 +220,7 @@ _MARKS: tuple[tuple[str, Callable[[Listing], None]], ...] = (
     ("stid relh tair wspd", _mesonet),
     ("hourly hour temp rh wd ws precip", _prometheus),
     ("yr mon day temp rh ws prec", _cffdrs),
+    ("year t2m", _nasa_power),
     ("station date wnd tmp dew", unpack_isd),
     ("station name date prcp tmax", _climate_data_online),
 )

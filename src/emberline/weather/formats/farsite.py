@@ -1,23 +1,25 @@
-"""FARSITE's and FlamMap's weather: the .wxs or .raws stream, and the older .wtr with .wnd.
+"""FARSITE's weather: the .wxs or .raws stream, the older .wtr with .wnd, or an inputs file.
 
 English units are °F, inches and mph at 20 ft. Metric ones are °C, mm and km/h at 10 m.
 """
 
 import re
-from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from emberline.runtime.errors import InputError
+from emberline.weather.formats.farsite_text import Lines, block, split_lines, switch
 from emberline.weather.listing import Listing
 from emberline.weather.options import WeatherOptions
 from emberline.weather.stamps import count_years
 from emberline.weather.tables import read_lines
 from emberline.weather.times import since_midnight, times_from_parts
 from emberline.weather.units import FOOT_M, TWENTY_FEET_M
+from emberline.weather.zones import parse_zone
 
 _STREAM = "Year Mth Day Time Temp RH HrlyPcp WindSpd WindDir CloudCov"
 _WIND = "Mth Day Time WindSpd WindDir CloudCov"
@@ -27,66 +29,101 @@ _UNITS = {
     "metric": {"temperature": "C", "wind": "km/h", "rain": "mm", "cloud": "%", "humidity": "%"},
 }
 WIND_HEIGHTS_M = {"english": TWENTY_FEET_M, "metric": 10.0}
+_NUMBER = re.compile(r"[-+]?(\d{1,9}\.?\d*|\.\d+)")
 _HOUR, _DAY = pd.Timedelta(hours=1), pd.Timedelta(days=1)
 
 
-def is_stream(path: Path, lines: list[str]) -> bool:
-    keyed = any(line.lstrip().upper().startswith("RAWS_UNITS") for line in lines[:300])
-    return keyed or path.suffix.lower() in (".wxs", ".raws")
+class _Part(NamedTuple):
+    """The days' weather or the wind, with its system of units."""
+
+    rows: pd.DataFrame
+    system: str
+    path: Path
 
 
-def read_stream(path: Path, lines: list[str]) -> Listing:
-    """A weather stream, alone or inside a FARSITE inputs file."""
-    keys = {
-        match[1].upper(): (number, match[2].strip())
-        for number, line in enumerate(lines)
-        if (match := re.match(r"\s*(\w+)\s*:(.*)", line))
-    }
-    if "WEATHER_DATA" in keys and "RAWS" not in keys:
-        raise InputError(
-            f"{path} holds its weather as WEATHER_DATA and WIND_DATA. Save the two blocks as a "
-            ".wtr and a .wnd file, each under a line ENGLISH or METRIC, and give the .wtr."
-        )
-    first = keys["RAWS"][0] + 1 if "RAWS" in keys else 0
-    later = [n for key, (n, _) in keys.items() if 0 < first <= n and not key.startswith("RAWS")]
-    rows = _rows(path, list(enumerate(lines))[first : min(later, default=None)], _STREAM, 9)
+def has_switches(path: Path, lines: list[str]) -> bool:
+    marked = re.compile(r'(?i)[\s"]*(FARSITE INPUTS|RAWS_UNITS|WEATHER_DATA\s*:)').match
+    return path.suffix.lower() in (".wxs", ".raws", ".input") or any(map(marked, lines[:300]))
+
+
+def read_switches(
+    path: Path, text: list[str], options: WeatherOptions, start: datetime | None
+) -> Listing:
+    """A weather stream, or the weather inside an inputs file."""
+    lines = split_lines(text)
+    if switch(lines, "RAWS") is None and switch(lines, "WEATHER_DATA") is not None:
+        notes: list[str] = []
+
+        def part(name: str, names: str) -> _Part | None:
+            if switch(lines, name) is None:
+                return None
+            system = switch(lines, f"{name}_UNITS")
+            if system is None:
+                notes.append(f"{name} has no {name}_UNITS: English, as in FARSITE.")
+            rows = _dated_rows(path, block(lines, name), names, options.year, start, notes)
+            return _Part(rows, system or "english", path)
+
+        return _joined(path, part("WEATHER_DATA", _DAILY), part("WIND_DATA", _WIND), options, notes)
+    if switch(lines, "RAWS") is None and switch(lines, "RAWS_FILE") is not None:
+        raise InputError(f"{path} holds no weather. Give the file that its RAWS_FILE line names.")
+    return _read_stream(path, lines)
+
+
+def _read_stream(path: Path, lines: Lines) -> Listing:
+    rows = _rows(path, block(lines, "RAWS"), _STREAM)
     rows["Time"] = _times(path, rows, rows["Year"])
     listing = _listing(path, rows.drop(columns=["Year", "Mth", "Day"]))
     listing.columns["rain_mm"] = "HrlyPcp"
-    system = keys.get("RAWS_UNITS", (0, ""))[1].lower()
-    elevation = pd.to_numeric(keys.get("RAWS_ELEVATION", (0, ""))[1], errors="coerce")
+    system = switch(lines, "RAWS_UNITS") or ""
+    elevation = pd.to_numeric(switch(lines, "RAWS_ELEVATION") or "", errors="coerce")
     _set_units(listing, system, system, elevation)
-    if "RAWS" in keys and keys["RAWS"][1] != str(len(rows)):
-        listing.notes.append(f"{path} announces {keys['RAWS'][1]} rows but holds {len(rows)}.")
+    if (count := switch(lines, "RAWS")) not in (None, str(len(rows))):
+        listing.notes.append(f"{path} announces {count} rows but holds {len(rows)}.")
     return listing
 
 
 def read_pair(path: Path, options: WeatherOptions, start: datetime | None) -> Listing:
     """A .wtr with its .wnd as hourly weather, or either of them alone."""
-    if path.suffix.lower() == ".wtr":
-        daily_path: Path | None = path
-        wind_path = options.wind_file or _companion(path, ".wnd", any_name=True)
-    else:
-        daily_path, wind_path = _companion(path, ".wtr", any_name=False), path
     notes: list[str] = []
-    days, wind, day_system, wind_system = pd.DataFrame(), pd.DataFrame(), "", ""
-    if daily_path:
-        days, day_system = _read_part(daily_path, _DAILY, 10, options, start, notes)
-        days["Precip"] /= 100 if day_system == "english" else 1
-    if wind_path:
-        wind, wind_system = _read_part(wind_path, _WIND, 5, options, start, notes)
-    if daily_path and wind_path:
-        frame = _hourly(days, wind, daily_path, wind_path)
-        notes.append(
-            f"Wind is from {wind_path}. Temperature and humidity follow a cosine between the "
-            f"daily extremes of {daily_path}."
-        )
+
+    def part(file: Path | None, names: str) -> _Part | None:
+        if file is None:
+            return None
+        lines = split_lines(read_lines(file, options.encoding))
+        words = (fields[0].lower() for fields in lines.values())
+        system = next((word for word in words if word in _UNITS), None)
+        if system is None:
+            raise InputError(f"{file} does not state its units. Start it with ENGLISH or METRIC.")
+        return _Part(_dated_rows(file, lines, names, options.year, start, notes), system, file)
+
+    if path.suffix.lower() == ".wtr":
+        days = part(path, _DAILY)
+        wind = part(options.wind_file or _companion(path, ".wnd", any_name=True), _WIND)
     else:
-        frame = wind if wind_path else days[["Time", "Precip", "Tmin", "Tmax", "RHmax", "RHmin"]]
+        days, wind = part(_companion(path, ".wtr", any_name=False), _DAILY), part(path, _WIND)
+    return _joined(path, days, wind, options, notes)
+
+
+def _joined(
+    path: Path, days: _Part | None, wind: _Part | None, options: WeatherOptions, notes: list[str]
+) -> Listing:
+    if days and days.system == "english":
+        days.rows["Precip"] /= 100
+    if days and wind:
+        frame = _hourly(days, wind, options.timezone)
+        notes.append(
+            f"Wind is from {wind.path}. Temperature and humidity follow a cosine between the "
+            f"daily extremes of {days.path}."
+        )
+    elif days:
+        frame = days.rows[["Time", "Precip", "Tmin", "Tmax", "RHmax", "RHmin"]]
+    elif wind:
+        frame = wind.rows
     listing = _listing(path, frame)
     listing.notes += notes
-    listing.wind_holds, listing.numbered = True, not (daily_path and wind_path)
-    _set_units(listing, day_system, wind_system, days["Elevation"].iloc[0] if daily_path else None)
+    listing.wind_holds, listing.numbered = True, not (days and wind)
+    elevation = days.rows["Elevation"].iloc[0] if days else None
+    _set_units(listing, days.system if days else "", wind.system if wind else "", elevation)
     return listing
 
 
@@ -100,46 +137,49 @@ def _companion(path: Path, suffix: str, *, any_name: bool) -> Path | None:
     return found[0] if found else None
 
 
-def _read_part(
-    path: Path,
-    names: str,
-    least: int,
-    options: WeatherOptions,
-    start: datetime | None,
-    notes: list[str],
-) -> tuple[pd.DataFrame, str]:
-    lines = read_lines(path, options.encoding)
-    system = next((word for line in lines if (word := line.strip().lower()) in _UNITS), "")
-    if not system:
-        raise InputError(f"{path} does not state its units. Start it with ENGLISH or METRIC.")
-    rows = _rows(path, enumerate(lines), names, least)
-    years = count_years(rows["Mth"], options.year, start, str(path), notes)
-    rows["Time"] = _times(path, rows, years)
-    return rows.drop(columns=["Mth", "Day"]), system
+def _dated_rows(
+    path: Path, lines: Lines, names: str, year: int | None, start: datetime | None, notes: list[str]
+) -> pd.DataFrame:
+    rows = _rows(path, lines, names)
+    rows["Time"] = _times(path, rows, count_years(rows["Mth"], year, start, str(path), notes))
+    return rows.drop(columns=["Mth", "Day"])
 
 
-def _rows(path: Path, lines: Iterable[tuple[int, str]], names: str, least: int) -> pd.DataFrame:
-    """The lines that start with a number."""
+def _rows(path: Path, lines: Lines, names: str) -> pd.DataFrame:
+    """The lines that are mostly numbers. A field that is left out would shift those after it."""
     headers, rows = names.split(), {}
-    for number, line in lines:
-        cells = re.split(r"[\s,;]+", line.strip(" \t,;"))
-        if not cells[0][:1].isdigit():
+    widths = {10, 12} if names == _DAILY else {len(headers) - 1, len(headers)}
+    for number, fields in lines.items():
+        values = [float(field) for field in fields if _NUMBER.fullmatch(field)]
+        if 2 * len(values) <= len(fields) or (fields[0].endswith(":") and len(fields) < 4):
             continue
-        try:
-            values = [float(cell) for cell in cells]
-        except ValueError:
-            values = []
-        if not least <= len(values) <= len(headers):
-            raise InputError(f"{path}, line {number + 1} must hold the numbers {names}. Repair it.")
-        rows[number + 1] = values + [np.nan] * (len(headers) - len(values))
+        if len(values) != len(fields) or len(values) not in widths:
+            expected = " ".join(headers[: max(widths)])
+            raise InputError(f"{path}, line {number} must hold the numbers {expected}. Repair it.")
+        widths = widths if names == _DAILY else {len(values)}
+        rows[number] = values + [np.nan] * (len(headers) - len(values))
     if not rows:
-        raise InputError(f"{path} has no rows of the form {names}.")
+        raise InputError(f"{path} has no rows of the form {names}. Check the file.")
     return pd.DataFrame(list(rows.values()), list(rows), headers)
 
 
 def _times(path: Path, rows: pd.DataFrame, years: pd.Series) -> pd.Series:
+    for name in rows.filter(["Time", "Hour1", "Hour2"]):
+        _check_hhmm(path, rows[name])
     hhmm = rows.get("Time", 0 * years)
     return times_from_parts(years, rows["Mth"], rows["Day"], hhmm, str(path))
+
+
+def _check_hhmm(path: Path, hhmm: pd.Series) -> None:
+    """FARSITE reads 3 or 0003 as three minutes past midnight, which is seldom what was meant."""
+    wrong = since_midnight(hhmm).isna()
+    if (hhmm[hhmm > 24] % 100 == 0).all():
+        wrong |= hhmm.between(2, 24) & (len(hhmm) > 1)
+    if wrong.any():
+        raise InputError(
+            f"{path}, line {wrong.idxmax()}: {hhmm.name} is {hhmm[wrong].iloc[0]:04.0f}, which as "
+            "hours and minutes (HHMM) is no likely time. Write 3 o'clock as 0300, in every row."
+        )
 
 
 def _listing(path: Path, frame: pd.DataFrame) -> Listing:
@@ -164,29 +204,33 @@ def _set_units(listing: Listing, system: str, wind_system: str, elevation: float
         listing.elevation_m = float(elevation) * (FOOT_M if system == "english" else 1)
 
 
-def _hourly(
-    days: pd.DataFrame, wind: pd.DataFrame, daily_path: Path, wind_path: Path
-) -> pd.DataFrame:
+def _hourly(daily: _Part, winds: _Part, timezone: str | None) -> pd.DataFrame:
     """The wind's rows and each whole hour between them, with the days' weather spread over them."""
-    days = days.drop_duplicates().sort_values("Time")
-    wind = wind.drop_duplicates().sort_values("Time", kind="stable")
-    for rows, path in ((days, daily_path), (wind, wind_path)):
-        if rows["Time"].duplicated().any():
-            line = rows["Time"].duplicated().idxmax()
-            raise InputError(f"{path}, line {line} repeats a time with other values. Delete one.")
+    days, wind = _in_order(daily), _in_order(winds)
     hours = pd.date_range(wind["Time"].iloc[0].ceil("h"), wind["Time"].iloc[-1], freq="h")
+    if timezone:  # The hour that spring skips must not be made up.
+        summer = np.ones(len(hours), bool)
+        hours = hours[hours.tz_localize(parse_zone(timezone), summer, nonexistent="NaT").notna()]
     times = hours.union(pd.DatetimeIndex(wind["Time"]))
     frame = wind.set_index("Time").reindex(times, method="ffill", tolerance=_DAY)
     covered = times.normalize().isin(days["Time"]) | (times == days["Time"].iloc[-1] + _DAY)
     if not covered.any():
         raise InputError(
-            f"{daily_path} and {wind_path} have no day in common. Give the right .wnd with "
+            f"{daily.path} and {winds.path} have no day in common. Give the right .wnd with "
             "--wind-file."
         )
     frame["Temp"] = np.where(covered, _cosine(days, "Tmin", "Tmax", times), np.nan)
     frame["RH"] = np.where(covered, _cosine(days, "RHmax", "RHmin", times), np.nan)
     frame["Precip"] = np.where(covered, _rain(days, times), np.nan)
     return frame.rename_axis("Time").reset_index()
+
+
+def _in_order(part: _Part) -> pd.DataFrame:
+    rows = part.rows.drop_duplicates().sort_values("Time", kind="stable")
+    if rows["Time"].duplicated().any():
+        line = rows["Time"].duplicated().idxmax()
+        raise InputError(f"{part.path}, line {line} repeats a time with other values. Delete one.")
+    return rows
 
 
 def _seconds(times: pd.Series | pd.DatetimeIndex) -> np.ndarray:
@@ -200,7 +244,7 @@ def _cosine(days: pd.DataFrame, cold: str, warm: str, times: pd.DatetimeIndex) -
     days = pd.concat([days, *ends])
     moments = [days["Time"] + since_midnight(days[hour]) for hour in ("Hour1", "Hour2")]
     extremes = pd.Series([*days[cold], *days[warm]], pd.concat(moments))
-    extremes = extremes[extremes.index.notna()].sort_index(kind="stable")
+    extremes = extremes.sort_index(kind="stable")
     steps = np.arange(len(extremes))
     position = np.interp(_seconds(times), _seconds(extremes.index), steps)
     eased = np.floor(position) + (1 - np.cos(np.pi * (position % 1))) / 2
