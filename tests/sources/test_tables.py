@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from emberline.geo.vector import read_shapes
-from emberline.spread.outlines import read_dated_outlines
+from emberline.spread.outlines import read_dated_outlines, read_fire_shapes
 from emberline.weather.read import read_weather
 
 from . import synthetic_earth as earth
@@ -103,7 +102,7 @@ def test_hotspots_are_paged_by_date_across_both_products(fetch, services, out):
         ("VIIRS_SNPP", 102.25, 27.83, "2024-08-02T18:00", 0),
     ]
     assert fetch("hotspots", "--days", 10).status == 0
-    found = [(shape.geometry.x, shape.time) for shape in read_shapes(out / "hotspots.csv")]
+    found = [(shape.geometry.x, shape.time) for shape in read_fire_shapes(out / "hotspots.csv")]
     assert found == [(lon, f"{t[:10]} {t[11:13]}{t[14:]}Z") for _, lon, _, t, _ in kept]
     assert {"brightness", "bright_ti4", "frp"} <= set(pd.read_csv(out / "hotspots.csv"))
 

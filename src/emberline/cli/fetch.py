@@ -1,6 +1,5 @@
 """`emberline fetch`."""
 
-import math
 import re
 from datetime import date
 from importlib.util import find_spec
@@ -10,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from emberline.cli.console import progress_bars, show_notes
+from emberline.geo.lon_lat import parse_lon_lat
 from emberline.runtime.errors import InputError, missing_extra
 
 _SOURCES = "dem, land-cover, sentinel, landfire, weather, hotspots, perimeters"
@@ -52,7 +52,7 @@ def fetch(
     from emberline.sources.request import SOURCES, Request, check_source_names
     from emberline.workflows.fetch import fetch_place
 
-    area = Area(*lon_lat("--place", place), size, cell_size)
+    area = Area(*parse_lon_lat(place, "--place"), size, cell_size)
     wanted, skipped = _names(only.lower()) or tuple(SOURCES), _names(skip.lower())
     check_source_names(skipped)
     request = Request(
@@ -72,24 +72,6 @@ def fetch(
         typer.echo(f"{source.credit.name:16}{source.summary}")
     show_notes("Warning", result.warnings)
     typer.echo(f"Wrote {out}. Credits and terms are in {out / 'CREDITS.md'}.")
-
-
-def lon_lat(option: str, text: str) -> tuple[float, float]:
-    """The longitude and latitude that an option gives."""
-    try:
-        lon, lat = map(float, _names(text.replace("−", "-")))
-    except ValueError:
-        lon = lat = math.nan
-    if abs(lon) <= 90 < abs(lat) <= 180:
-        raise InputError(
-            f"{option} {text}: longitude and latitude are swapped. Give {lat:.8g},{lon:.8g}."
-        )
-    if not (abs(lon) <= 180 and abs(lat) <= 90):
-        raise InputError(
-            f"{option} {text} is not LON,LAT. Give decimal degrees with west and south negative, "
-            "such as -121.76,39.82."
-        )
-    return lon, lat
 
 
 def _names(text: str) -> tuple[str, ...]:

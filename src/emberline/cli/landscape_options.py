@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from emberline.cli.option_groups import option_group
-from emberline.runtime.errors import InputError
+from emberline.cli.option_groups import option_group, pairs
 
 if TYPE_CHECKING:
     from emberline.spread.layers import LandscapeLayers
@@ -67,17 +66,9 @@ def _layers(**options: Any) -> "LandscapeLayers":
     options["fuel" if is_file else "fuel_model"] = fuel
     options["humidity"] = options.pop("humidity_raster")
     options["cell_size_m"] = options.pop("cell_size")
-    options["extra"] = _pairs("layer", options.pop("layer"))
-    options["recode"] = _pairs("recode", options.pop("recode"))
+    options["extra"] = pairs("--layer", options.pop("layer"), "roads=distance.tif")
+    options["recode"] = pairs("--recode", options.pop("recode"), "256=91")
     return LandscapeLayers(**{name: value for name, value in options.items() if value is not None})
-
-
-def _pairs(option: str, texts: list[str] | None) -> dict[str, str]:
-    pairs = [text.partition("=") for text in texts or []]
-    for key, sign, value in pairs:
-        if not (key and value):
-            raise InputError(f"--{option} {key}{sign}{value} should read {_OPTIONS[option][1]}.")
-    return {key: value for key, _, value in pairs}
 
 
 vars(_layers)["__signature__"] = inspect.Signature(

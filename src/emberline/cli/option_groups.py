@@ -38,6 +38,19 @@ def option_group(
     return decorate
 
 
+def pairs(
+    flag: str, items: list[str] | None, example: str, may_be_empty: bool = False
+) -> dict[str, str]:
+    """The names and values of a repeatable NAME=VALUE option."""
+    found = {}
+    for item in items or []:
+        name, equals, value = map(str.strip, item.partition("="))
+        if not (name and equals and (value or may_be_empty)):
+            raise InputError(f"{flag} '{item}' must be a name, = and a value, as in {example}.")
+        found[name] = value
+    return found
+
+
 def _built(build: Callable[..., Any], given: dict[str, Any]) -> Any:
     from pydantic import ValidationError
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from emberline.cli.console import show_notes
-from emberline.cli.fetch import lon_lat
+from emberline.geo.lon_lat import parse_lon_lat
 
 _SENSOR = "landsat8, landsat9, landsat7, landsat5 or sentinel2. Default: from the file names."
 _ZERO = "The stored number for no reflectance: 5000, 7273, 1000 or 0. Default: from the files."
@@ -26,7 +26,7 @@ def scar(
     """Map a burn and its severity from satellite bands before and after the fire."""
     from emberline.workflows.spread_scar import map_scar
 
-    place = lon_lat("--near", near) if near else None
+    place = parse_lon_lat(near, "--near") if near else None
     result = map_scar(
         before, after, out, sensor=sensor, near=place, reflectance_zero=reflectance_zero, crs=crs
     )

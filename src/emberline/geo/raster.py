@@ -28,6 +28,9 @@ from emberline.runtime.errors import InputError
 
 RASTER_SUFFIXES = (".tif", ".tiff", ".asc", ".img", ".vrt", ".bil", ".hgt", ".jp2", ".lcp")
 ALL = slice(None)
+MOST_CELLS_AT_ONCE = 200_000_000
+MOST_SEARCHED_CELLS = 1_000_000_000
+"""Of a raster that is read from end to end, a strip at a time."""
 
 # FARSITE, LANDFIRE and SRTM mark holes with these, often without declaring them.
 _CUSTOMARY_NODATA = (-9999.0, -32768.0, -32767.0, 32767.0)
@@ -60,6 +63,7 @@ class Band:
             patches = product(*(_sample_spans(length) for length in self.grid.shape))
             values = np.concatenate([self._stored(file, *patch).ravel() for patch in patches])
             if np.isnan(values).all():
+                self._check_size(self.grid.shape, MOST_SEARCHED_CELLS)
                 thinned = tuple(min(length, 2000) for length in self.grid.shape)
                 values = self._values(file.read(self.index, out_shape=thinned, masked=True))
         return np.asarray(values[np.isfinite(values)])
@@ -72,6 +76,7 @@ class Band:
         A cell's value does not depend on the window. `classes` are never blended.
         """
         window = grid.window(rows, columns)
+        self._check_size(window.shape, MOST_CELLS_AT_ONCE)
         with open_raster(self.path) as file:
             if self._shares_cells_with(grid):
                 return self._stored(file, *window.slices_in(self.grid))
@@ -80,6 +85,13 @@ class Band:
     def overlaps(self, grid: Grid) -> bool:
         """Whether the band's extent meets the grid's."""
         return self._cover(grid, 0) is not None
+
+    def _check_size(self, shape: tuple[int, int], most: int) -> None:
+        if shape[0] * shape[1] > most:
+            raise InputError(
+                f"{shape[0]:,} by {shape[1]:,} cells of {self.path} would have to be read, and the "
+                f"limit is {most:,}. Clip it to the area, or save it with larger cells."
+            )
 
     def _shares_cells_with(self, grid: Grid) -> bool:
         if grid.crs != self.grid.crs:
@@ -90,7 +102,9 @@ class Band:
 
     def _stored(self, file: DatasetReader, rows: slice, columns: slice) -> Floats32:
         """A window of the band's own cells, which may overhang its edges."""
-        values = np.full((rows.stop - rows.start, columns.stop - columns.start), np.nan, np.float32)
+        shape = int(rows.stop - rows.start), int(columns.stop - columns.start)
+        self._check_size(shape, MOST_CELLS_AT_ONCE)
+        values = np.full(shape, np.nan, np.float32)
         top, bottom = np.clip([rows.start, rows.stop], 0, file.height)
         left, right = np.clip([columns.start, columns.stop], 0, file.width)
         if top < bottom and left < right:
@@ -116,7 +130,7 @@ class Band:
             if classes
             else (Resampling.bilinear, Resampling.average)
         )
-        side = int(np.clip(2048 / fineness, 8, 512))
+        side = int(np.clip(2048 / fineness, 1, 512))
         rows, columns = window.slices_in(grid)
         tops, lefts = (range(s.start // side * side, s.stop, side) for s in (rows, columns))
         values = np.full(window.shape, np.nan, np.float32)

@@ -3,7 +3,8 @@
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator, Sequence
+import zlib
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,31 +16,22 @@ from numpy.typing import NDArray
 from rasterio.crs import CRS
 from shapely.geometry.base import BaseGeometry
 
-from emberline.geo.crs import LON_LAT, crs_of_file, move_points
+from emberline.geo.crs import crs_of_file, move_points
 from emberline.geo.grid import Grid
 from emberline.geo.offline import local_vector_sources
+from emberline.geo.time_fields import is_time_field, times_as_text
+from emberline.runtime.arrays import Integers
 from emberline.runtime.errors import InputError
 
-# In order of preference, in lower case and without separators. KML often has its time as a name.
-TIME_FIELDS = (
-    *("time", "datetime", "timestamp", "begin", "polygondatetime", "polydatecurrent"),
-    *("perimeterdatetime", "perdattime", "linedatetime", "date", "name"),
-    *("acqdate", "acqtime"),
-)
-_STARTS_WITH_A_DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d")
-_ONLY_A_CLOCK = re.compile(r"\d\d?:?\d\d(:\d\d)?")
+MOST_FEATURES = 2_000_000
+MOST_VERTICES = 20_000_000
+MOST_MB = 500
+"""Of a file, a folder, or an archive once it is unpacked."""
+
+_BYTES_PER_VERTEX = 16
 _REPEATED_GPX_LAYERS = ("route_points", "track_points")
-# Only times are read as text, so an encoding that accepts any bytes will do.
-_ANY_BYTES = {"encoding": "ISO-8859-1"}
 # Left to parse a time itself, GDAL drops the zone of one that has no seconds.
 _TIMES_AS_TEXT = {"DATE_AS_STRING": "YES"}
-_OPEN_OPTIONS = {
-    ".csv": {"X_POSSIBLE_NAMES": "lon,lng,long,longitude", "Y_POSSIBLE_NAMES": "lat,latitude"}
-    | _ANY_BYTES,
-    ".geojson": _TIMES_AS_TEXT,
-    ".json": _TIMES_AS_TEXT,
-    ".shp": _ANY_BYTES,
-}
 
 
 @dataclass(frozen=True)
@@ -51,58 +43,52 @@ class Shape:
     time: str | None = None
 
 
+@dataclass(frozen=True)
+class Features:
+    """The features of one layer that have a geometry. `rows` are their numbers in the file."""
+
+    geometries: NDArray[np.object_]
+    crs: CRS
+    fields: dict[str, NDArray[Any]]
+    rows: Integers
+
+    def shapes(self) -> list[Shape]:
+        """Every part of every feature, repaired."""
+        times = times_as_text(self.fields, len(self.rows))
+        parts, owners = _single_parts(self.geometries, np.arange(len(times)))
+        finite = np.isfinite(shapely.bounds(parts)).all(axis=1)
+        broken = finite & ~shapely.is_valid(parts)
+        parts[broken] = shapely.make_valid(parts[broken], method="structure")
+        parts, owners = _single_parts(parts[finite], owners[finite])
+        return [Shape(part, self.crs, times[k]) for part, k in zip(parts, owners, strict=True)]
+
+
 def read_shapes(path: Path, crs: CRS | None = None) -> list[Shape]:
-    """Every part of every feature of every layer, repaired. `crs` serves if the file has none."""
-    with _opened(path) as layers:
-        shapes = [shape for layer in layers for shape in _read_layer(path, *layer, crs)]
-    if not shapes:
-        raise InputError(f"{path} holds no points, lines or polygons. Give a file that does.")
-    return shapes
+    """The shapes of every layer. `crs` serves if the file has none."""
+    return [shape for layer in read_layers(path, crs, is_time_field) for shape in layer.shapes()]
 
 
-def read_fields(path: Path) -> list[dict[str, NDArray[Any]]]:
-    """Each layer's attribute columns by name."""
-    import pyogrio
-
-    with _opened(path) as layers:
-        read = [pyogrio.raw.read(*layer, read_geometry=False) for layer in layers]
-    if not read:
-        raise InputError(f"{path} holds no points, lines or polygons. Give a file that does.")
-    return [dict(zip(meta["fields"], columns, strict=True)) for meta, _, _, columns in read]
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[list[tuple[str, str]]]:
-    """The source and name of each layer. GDAL's complaints become an `InputError`."""
+def read_layers(
+    path: Path, crs: CRS | None = None, wanted: Callable[[str], bool] | None = None
+) -> list[Features]:
+    """Each layer that has geometries, with all its fields or with the `wanted` times and codes."""
     # Imported here because it loads pandas, which a run from a longitude and latitude can skip.
     import pyogrio
 
-    if not path.exists():
-        raise InputError(f"{path} does not exist. Check the path.")
-    if path.suffix.lower() == ".shp":
-        _refuse_cut_shapefile(path)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # GDAL remarks on what is repaired or refused later.
-            yield [
-                (source, layer)
-                for source in local_vector_sources(path)
-                for layer, geometry_type in pyogrio.list_layers(source)
-                if (geometry_type is not None or path.suffix.lower() == ".csv")
-                and layer not in _REPEATED_GPX_LAYERS
-            ]
-    except (
-        pyogrio.errors.DataSourceError,
-        pyogrio.errors.DataLayerError,
-        shapely.errors.GEOSException,
-        zipfile.BadZipFile,
-        UnicodeDecodeError,
-    ) as error:
-        cause = re.split(r"[;.] |\.$", str(error))[0].rstrip(".")
-        raise InputError(
-            f"{path} cannot be read as a vector file ({cause}). "
-            "Give a whole GeoJSON, GeoPackage, KML or shapefile."
-        ) from error
+    with _explained(path):
+        _check_size(path)
+        read = [
+            _read_layer(path, source, layer, crs, wanted)
+            for source in local_vector_sources(path)
+            for layer, geometry_type in pyogrio.list_layers(source)
+            if geometry_type is not None and layer not in _REPEATED_GPX_LAYERS
+        ]
+    if not any(read):
+        raise InputError(f"{path} holds no points, lines or polygons. Give a file that does.")
+    return [layer for layer in read if layer]
+
+
+read_fields = read_layers
 
 
 def in_cells(shapes: Sequence[Shape], grid: Grid) -> list[BaseGeometry]:
@@ -117,63 +103,94 @@ def in_cells(shapes: Sequence[Shape], grid: Grid) -> list[BaseGeometry]:
     return list(placed)
 
 
-def _refuse_cut_shapefile(path: Path) -> None:
-    """GDAL would read the features that are left. The header has the length in 16-bit words."""
-    with path.open("rb") as file:
-        if 2 * int.from_bytes(file.read(28)[24:], "big") > path.stat().st_size:
-            raise InputError(f"{path} is cut short. Copy or download it again.")
+def check_limit(path: Path, count: float, most: int, what: str) -> None:
+    """Refuse a file that holds more of something than one fire or landscape could need."""
+    if count > most:
+        raise InputError(
+            f"{path} holds {count:,.0f} {what}, and the limit is {most:,}. "
+            "Save only the part that lies on the landscape."
+        )
 
 
-def _read_layer(path: Path, source: str, layer: str, stated: CRS | None) -> list[Shape]:
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    """The libraries' complaints become an `InputError`."""
+    import pyogrio
+
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Check the path.")
+    try:
+        # GDAL remarks on what is repaired or refused later.
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path} has text that is not in the encoding that it declares. Correct or remove a "
+            "shapefile's .cpg, or save the file again as a GeoPackage."
+        ) from error
+    except (
+        *(pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError),
+        *(shapely.errors.GEOSException, zipfile.BadZipFile, zlib.error),
+    ) as error:
+        cause = re.split(r"[;.] |\.$", str(error))[0].rstrip(".")
+        raise InputError(
+            f"{path} cannot be read as a vector file ({cause}). Give a whole GeoJSON, GeoPackage "
+            "or KML, or a shapefile with its .shx and .dbf."
+        ) from error
+
+
+def _check_size(path: Path) -> None:
+    size = sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path]))
+    suffix = path.suffix.lower()
+    if suffix in (".zip", ".kmz", ".shz") and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+        size = sum(member.file_size for member in members)
+        plain = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+        if any(member.flag_bits & 1 or member.compress_type not in plain for member in members):
+            raise InputError(f"{path} has a password or an unusual compression. Unpack it first.")
+    check_limit(path, size / 1e6, MOST_MB, "MB")
+    if suffix == ".shp":
+        # GDAL would read the features that are left. The header has the length in 16-bit words.
+        with path.open("rb") as file:
+            if 2 * int.from_bytes(file.read(28)[24:], "big") > size:
+                raise InputError(f"{path} is cut short. Copy or download it again.")
+
+
+def _read_layer(
+    path: Path, source: str, layer: str, stated: CRS | None, wanted: Callable[[str], bool] | None
+) -> Features | None:
     import pyogrio
 
     suffix = Path(source).suffix.lower()
-    options = _OPEN_OPTIONS.get(suffix, {})
-    fields = pyogrio.read_info(source, layer=layer, **options)["fields"]
-    wanted = [name for name in fields if _plain(name) in TIME_FIELDS]
+    options: dict[str, Any] = {"layer": layer, **(_TIMES_AS_TEXT if "json" in suffix else {})}
+    if wanted and suffix == ".shp":
+        # Shapefiles often misstate their encoding. This one takes any bytes, and keeps digits.
+        options["encoding"] = "ISO-8859-1"
+    about = pyogrio.read_info(source, force_feature_count=True, **options)
+    check_limit(path, about["features"], MOST_FEATURES, "features")
+    names = list(filter(wanted, about["fields"]))
     meta, _, wkb, columns = pyogrio.raw.read(
-        source, layer=layer, columns=wanted, force_2d=True, datetime_as_string=True, **options
+        source, columns=names, force_2d=True, datetime_as_string=True, **options
     )
-    if wkb is None:
-        return []
+    size = sum(map(len, filter(None, wkb)))
+    check_limit(path, size / _BYTES_PER_VERTEX, MOST_VERTICES, "vertices")
     geometries = shapely.from_wkb(wkb, on_invalid="fix")
-    if not shapely.get_num_coordinates(geometries).any():
-        return []
+    drawn = np.flatnonzero(shapely.get_num_coordinates(geometries))
+    if not len(drawn):
+        return None
     declared = CRS.from_user_input(meta["crs"]) if meta["crs"] else None
-    if suffix == ".csv" and not declared and not stated:
-        declared = LON_LAT
     crs = crs_of_file(path, declared, stated, tuple(shapely.total_bounds(geometries)))
-    by_name = {_plain(name): column for name, column in zip(meta["fields"], columns, strict=True)}
-    return [
-        Shape(part, crs, _time({name: column[row] for name, column in by_name.items()}))
-        for row, geometry in enumerate(geometries)
-        for part in _valid_parts(geometry)
-    ]
+    fields = {name: column[drawn] for name, column in zip(meta["fields"], columns, strict=True)}
+    return Features(geometries[drawn], crs, fields, drawn + 1)
 
 
-def _plain(field: str) -> str:
-    return re.sub(r"[\W_]", "", field.lower())
-
-
-def _time(feature: dict[str, object]) -> str | None:
-    texts = {name: str(value).strip() for name, value in feature.items()}
-    texts = {name: text for name, text in texts.items() if text not in ("", "None", "nan")}
-    if not _STARTS_WITH_A_DATE.match(texts.get("name", "")):
-        texts.pop("name", None)
-    if "acqdate" in texts:  # FIRMS gives a hotspot's time as hhmm in UTC.
-        return f"{texts['acqdate']} {texts.get('acqtime', '0').zfill(4)}Z"
-    if _ONLY_A_CLOCK.fullmatch(texts.get("time", "")) and texts.keys() & {"date", "name"}:
-        return texts.get("name") or f"{texts['date']} {texts['time']}"
-    return next((texts[name] for name in TIME_FIELDS if name in texts), None)
-
-
-def _valid_parts(geometry: BaseGeometry | None) -> Iterator[BaseGeometry]:
-    if geometry is None or geometry.is_empty:
-        return
-    if hasattr(geometry, "geoms"):
-        for part in geometry.geoms:
-            yield from _valid_parts(part)
-    elif geometry.is_valid:
-        yield geometry
-    elif np.isfinite(shapely.get_coordinates(geometry)).all():
-        yield from _valid_parts(shapely.make_valid(geometry, method="structure"))
+def _single_parts(
+    geometries: NDArray[np.object_], owners: Integers
+) -> tuple[NDArray[np.object_], Integers]:
+    """The points, lines and polygons at any depth of collections, each with its owner."""
+    while (shapely.get_type_id(geometries) >= shapely.GeometryType.MULTIPOINT).any():
+        geometries, index = shapely.get_parts(geometries, return_index=True)
+        owners = owners[index]
+    drawn = ~shapely.is_empty(geometries)
+    return geometries[drawn], owners[drawn]

@@ -1,7 +1,5 @@
 """Things of value, and what a fire does to them."""
 
-import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,14 +8,13 @@ import numpy as np
 import pandas as pd
 import shapely
 from numpy.typing import NDArray
-from rasterio.crs import CRS
 
 from emberline.geo.crs import parse_crs
 from emberline.geo.grid import Grid
-from emberline.geo.offline import local_vector_sources
-from emberline.geo.vector import Shape, in_cells, read_shapes
+from emberline.geo.vector import Shape, in_cells
 from emberline.runtime.arrays import Floats, Integers, Mask
 from emberline.runtime.errors import InputError
+from emberline.spread.feature_files import field_table, read_features
 from emberline.weather.tables import find_column, parse_numbers
 
 REACH_M = 100.0
@@ -25,7 +22,6 @@ SMALL_M = 200.0
 """An asset no longer than this is lost whole when fire reaches it. A larger one is lost in part."""
 
 _NAMES = ("name", "label", "title", "id")
-_CSV_POINTS = {"X_POSSIBLE_NAMES": "lon,lng,long,longitude,x", "Y_POSSIBLE_NAMES": "lat,latitude,y"}
 
 
 class Damage(NamedTuple):
@@ -83,12 +79,13 @@ def read_assets(
     crs: str | None = None,
 ) -> Assets:
     """One asset for each feature. Fire reaches it by burning within `reach_m` of it."""
-    layers = list(_layers(path, read_shapes(path, parse_crs(crs))[0].crs))
-    shapes = [shape for layer, _ in layers for shape in layer]
-    table = pd.concat([fields for _, fields in layers], ignore_index=True)
+    layers = read_features(path, parse_crs(crs))
+    shapes = [Shape(geometry, layer.crs) for layer in layers for geometry in layer.geometries]
+    table = field_table(layers)
     placed = np.array(in_cells(shapes, grid), dtype=object)
     size_m = np.array([grid.cell_width_m, grid.cell_height_m])
-    in_metres = shapely.make_valid(shapely.transform(placed, lambda points: points * size_m))
+    scaled = shapely.transform(placed, lambda points: points * size_m)
+    in_metres = shapely.make_valid(scaled, method="structure")
     inside = shapely.intersects(in_metres, shapely.box(0, 0, *size_m * grid.shape[::-1]))
     if not inside.any():
         raise InputError(f"No asset in {path} lies on the landscape. Check its place and its CRS.")
@@ -111,32 +108,6 @@ def read_assets(
         np.where(small, 1.0, 1 / counts.clip(1))[owners[order]],
         *(near, values is not None, reach_m),
     )
-
-
-def _layers(path: Path, usual_crs: CRS) -> Iterator[tuple[list[Shape], pd.DataFrame]]:
-    """Whole features with their fields, from a file that `read_shapes` has accepted."""
-    import pyogrio
-
-    options: dict[str, Any] = _CSV_POINTS if path.suffix.lower() == ".csv" else {}
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            read = [
-                pyogrio.raw.read(source, layer=layer, force_2d=True, **options)
-                for source in local_vector_sources(path)
-                for layer, _ in pyogrio.list_layers(source)
-            ]
-    except (pyogrio.errors.DataSourceError, UnicodeDecodeError) as error:
-        raise InputError(
-            f"The fields of {path} cannot be read ({error}). Save it as a GeoPackage."
-        ) from error
-    for meta, _, wkb, columns in read:
-        if wkb is not None and len(wkb):
-            geometries = shapely.from_wkb(wkb, on_invalid="fix")
-            drawn = shapely.get_num_coordinates(geometries) > 0
-            crs = CRS.from_user_input(meta["crs"]) if meta["crs"] else usual_crs
-            fields = pd.DataFrame(dict(zip(meta["fields"], columns, strict=True)), range(len(wkb)))
-            yield [Shape(geometry, crs) for geometry in geometries[drawn]], fields[drawn]
 
 
 def _cells_near(geometry: Any, fuel: Mask, size_m: Floats, reach_m: float) -> Integers:
@@ -164,10 +135,10 @@ def _values(table: pd.DataFrame, field: str | None, path: Path) -> Floats | None
             has = ", ".join(table.columns) or "none"
             raise InputError(f"{path} has no field '{field}'. Give one of its fields: {has}.")
         return None
-    values = parse_numbers(table[column].set_axis(table.index + 1), str(path)).to_numpy()
+    values = parse_numbers(table[column], str(path)).to_numpy()
     if (bad := ~(np.isfinite(values) & (values >= 0))).any():
         raise InputError(
-            f"{path}: feature {bad.argmax() + 1} has no '{column}' of 0 or more. Give every asset "
-            "a value."
+            f"{path}: feature {bad.argmax() + 1} has no '{column}' of 0 or more. Give every "
+            "asset a value."
         )
     return np.asarray(values)

@@ -1,6 +1,5 @@
 """A fire's ignition, burnt ground and barriers, read once and laid on any window of a landscape."""
 
-import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -10,6 +9,7 @@ import shapely
 
 from emberline.geo.crs import LON_LAT
 from emberline.geo.grid import Grid
+from emberline.geo.lon_lat import is_lon_lat, parse_lon_lat
 from emberline.geo.vector import Shape, in_cells
 from emberline.runtime.arrays import Mask
 from emberline.runtime.errors import InputError
@@ -19,9 +19,6 @@ from emberline.spread.ignition import NEAR_BURNT_EDGE_M, NEAR_FUEL_M, Ground, re
 from emberline.spread.landscape import Landscape
 from emberline.spread.outlines import filled, read_fire_shapes, shapes_outline
 from emberline.spread.start import FireStart
-
-_NUMBER = r"([-+−]?(?:\d+\.?\d*|\.\d+))"
-_LON_LAT = re.compile(rf"\s*{_NUMBER}\s*[,; ]\s*{_NUMBER}\s*")
 
 
 @dataclass(frozen=True)
@@ -99,8 +96,8 @@ def read_fire(
     """Read "LON,LAT" or a file of points, lines or perimeters. `crs` is for files without one."""
     notes: list[str] = []
     files: tuple[Path, ...] = ()
-    if position := _LON_LAT.fullmatch(str(ignition)):
-        shapes = [_point(*(float(text.replace("−", "-")) for text in position.groups()))]
+    if is_lon_lat(str(ignition)):
+        shapes = [Shape(shapely.Point(parse_lon_lat(str(ignition), "The ignition")), LON_LAT)]
     elif Path(ignition).exists():
         files = (Path(ignition),)
         shapes = _known_by(start, read_fire_shapes(files[0], crs), files[0], notes)
@@ -131,20 +128,6 @@ def fire_of(
         files=tuple(Path(file) for file in (burnt, barriers) if file),
         assumptions=tuple(notes),
     )
-
-
-def _point(lon: float, lat: float) -> Shape:
-    if abs(lon) <= 90 < abs(lat) <= 180:
-        raise InputError(
-            f"The ignition's latitude would be {lat:.8g}: longitude and latitude are swapped. "
-            f"Give them in that order: {lat:.8g},{lon:.8g}."
-        )
-    if abs(lon) > 360 or abs(lat) > 90:
-        raise InputError(
-            f"The ignition {lon:.8g},{lat:.8g} is not in degrees. Give LON,LAT, or a vector file "
-            "for map coordinates."
-        )
-    return Shape(shapely.Point(lon, lat), LON_LAT)
 
 
 def _burnt_areas(

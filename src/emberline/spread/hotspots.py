@@ -12,11 +12,12 @@ from scipy.spatial import KDTree
 
 from emberline.geo.crs import LON_LAT, move_points
 from emberline.geo.grid import Grid
-from emberline.geo.vector import read_fields
+from emberline.geo.vector import Features
 from emberline.runtime.arrays import Floats, Integers, Mask
 from emberline.runtime.errors import InputError
+from emberline.spread.feature_files import field_table, read_features
 from emberline.spread.outlines import DatedOutline
-from emberline.weather.tables import find_column, parse_numbers, read_table
+from emberline.weather.tables import find_column, parse_numbers
 from emberline.weather.times import parse_dates
 
 SAME_PASS = pd.Timedelta(hours=1)
@@ -28,19 +29,19 @@ CLOSED_GAP_M = 1500.0
 
 _VIIRS_PIXEL_KM = 0.375
 _LEAST_MODIS_CONFIDENCE = 30
-_TABLES = (".csv", ".txt", ".tsv", ".xlsx", ".gz")
 
 
 def read_hotspots(
     path: Path, after: datetime | None = None, until: datetime | None = None
 ) -> pd.DataFrame:
     """`lon`, `lat`, `time` and `pixel_m` of each hotspot that FIRMS does not rate as low."""
-    table, source = _table(Path(path)), str(path)
-    columns = {}
-    for name in ("longitude", "latitude", "acq_date", "acq_time"):
+    layers, source = read_features(Path(path), LON_LAT, _is_wanted), str(path)
+    table, columns = field_table(layers).map(str, na_action="ignore"), {}
+    for name in ("acq_date", "acq_time"):
         if (found := find_column(table, [name])) is None:
             raise InputError(f"{path} has no {name} column. Give hotspots as FIRMS delivers them.")
-        columns[name] = table[found]
+        columns[name] = table[found].astype(object)
+    lon, lat = np.concatenate([_places(layer) for layer in layers]).T
     # FIRMS gives UTC as hhmm; some of its files, and spreadsheets, write hh:mm.
     clock = columns["acq_time"].str.replace(r"^(\d+):(\d\d)(:\d\d)?$", r"\1\2", regex=True)
     hours, minutes = divmod(parse_numbers(clock, source), 100)
@@ -48,17 +49,17 @@ def read_hotspots(
     scan = find_column(table, ["scan"])
     hotspots = pd.DataFrame(
         {
-            "lon": parse_numbers(columns["longitude"], source),
-            "lat": parse_numbers(columns["latitude"], source),
+            "lon": lon,
+            "lat": lat,
             "time": day + pd.to_timedelta(60 * hours + minutes, "min"),
             "pixel_m": 1000 * (parse_numbers(table[scan], source) if scan else _VIIRS_PIXEL_KM),
         }
     )
     sound = hotspots.notna().all(axis=1) & hours.between(0, 23) & (minutes < 60)
-    sound &= (hotspots["lat"].abs() <= 90) & hotspots["pixel_m"].between(1, 10_000)
+    sound &= hotspots["pixel_m"].between(1, 10_000)
     if not sound.all():
         raise InputError(
-            f"{path}, row {sound.idxmin()}: the place, time or scan is missing or impossible. "
+            f"{path}, row {sound.idxmin()}: the time or scan is missing or impossible. "
             "Correct the row, or remove it."
         )
     if rating := find_column(table, ["confidence"]):
@@ -67,6 +68,16 @@ def read_hotspots(
     if hotspots.empty:
         raise InputError(f"Every hotspot in {path} has low confidence. Give a file with others.")
     return _between(hotspots.sort_values("time", kind="stable"), after, until, source)
+
+
+def _is_wanted(field: str) -> bool:
+    return field.lower().startswith(("acq", "scan", "confidence"))
+
+
+def _places(layer: Features) -> Floats:
+    return move_points(
+        shapely.get_coordinates(shapely.centroid(layer.geometries)), layer.crs, LON_LAT
+    )
 
 
 def _between(
@@ -136,10 +147,3 @@ def _of_known_fire(fires: Integers, away_m: Floats, source: str) -> Mask:
             "it belongs to another. Check --ignition, --perimeters and the file's dates."
         )
     return np.isin(fires, fires[away_m <= max(SAME_FIRE_M, away_m.min())])
-
-
-def _table(path: Path) -> pd.DataFrame:
-    if path.suffix.lower() in _TABLES:
-        return read_table(path)
-    table = pd.concat(map(pd.DataFrame, read_fields(path)), ignore_index=True)
-    return table.astype(str).set_axis(table.index + 1)

@@ -1,5 +1,6 @@
 """Burnt areas and dated perimeters, from vector files or raster masks."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import datetime, tzinfo
@@ -14,13 +15,18 @@ from shapely.geometry.base import BaseGeometry
 
 from emberline.geo.crs import move_points, parse_crs
 from emberline.geo.grid import Grid
-from emberline.geo.raster import RASTER_SUFFIXES, Band
+from emberline.geo.raster import MOST_SEARCHED_CELLS, RASTER_SUFFIXES, Band
 from emberline.geo.rasterise import cells_inside
-from emberline.geo.vector import Shape, in_cells, read_shapes
+from emberline.geo.time_fields import is_time_field
+from emberline.geo.vector import Shape, check_limit, in_cells
+from emberline.geo.windows import bounding_slices
 from emberline.runtime.arrays import Floats32, Mask
 from emberline.runtime.errors import InputError
+from emberline.spread.feature_files import read_features
 from emberline.spread.feature_times import EXAMPLE, feature_times
 from emberline.spread.layer_files import single_band
+
+_STRIP_CELLS = 4_000_000
 
 Outline = Callable[[Grid], Mask]
 """Gives the cells that an area covers on any grid."""
@@ -40,9 +46,8 @@ def read_outline(path: Path, grid: Grid, crs: str | None = None) -> Mask:
 def open_outline(path: Path, crs: str | None = None) -> Outline:
     """`read_outline` for more than one grid."""
     if path.suffix.lower() in RASTER_SUFFIXES:
-        band = single_band(path, parse_crs(crs))
-        return lambda grid: _marked(band, band.read(grid, classes=True))
-    return shapes_outline(filled(read_shapes(path, parse_crs(crs))))
+        return _mask_outline(single_band(path, parse_crs(crs)))
+    return shapes_outline(filled(read_fire_shapes(path, crs)))
 
 
 def shapes_outline(shapes: Sequence[Shape]) -> Outline:
@@ -62,7 +67,7 @@ def read_dated_outlines(
 
     Times without a UTC offset are read in `zone`, and a bare date as its first moment.
     """
-    shapes = filled(read_shapes(path, parse_crs(crs)))
+    shapes = filled(read_fire_shapes(path, crs))
     common, times = shapes[0].crs, feature_times(shapes, path, zone)
     by_time = defaultdict(list)
     for shape in shapes:
@@ -81,13 +86,28 @@ def read_dated_outlines(
 def read_fire_shapes(path: Path, crs: str | None = None) -> list[Shape]:
     """A vector file's shapes, or the outlines of the cells that are 1 in a raster."""
     if path.suffix.lower() not in RASTER_SUFFIXES:
-        return read_shapes(path, parse_crs(crs))
+        layers = read_features(path, parse_crs(crs), is_time_field)
+        return [shape for layer in layers for shape in layer.shapes()]
     band = single_band(path, parse_crs(crs))
-    marked = _marked(band, band.read(band.grid))
-    if not marked.any():
+    window, count = covered_window([_mask_outline(band)], band.grid, path)
+    if not count:
         raise InputError(f"{path} has no cell that is 1. Give a mask with 1 where the fire is.")
-    traced = rasterio.features.shapes(marked.view(np.uint8), marked, transform=band.grid.transform)
+    marked = _mask_outline(band)(window)
+    traced = rasterio.features.shapes(marked.view(np.uint8), marked, transform=window.transform)
     return [Shape(shapely.geometry.shape(outline), band.grid.crs) for outline, _ in traced]
+
+
+def covered_window(outlines: Sequence[Outline], whole: Grid, path: Path) -> tuple[Grid, int]:
+    """The least window of the grid of `path` that holds the outlines, and their count of cells."""
+    check_limit(path, math.prod(whole.shape), MOST_SEARCHED_CELLS, "cells")
+    rows, columns = (np.zeros(length, dtype=bool) for length in whole.shape)
+    count, strip_rows = 0, max(_STRIP_CELLS // whole.shape[1], 1)
+    for top in range(0, whole.shape[0], strip_rows):
+        strip = whole.window(slice(top, top + strip_rows), slice(None))
+        cells = np.logical_or.reduce([outline(strip) for outline in outlines])
+        rows[top : top + strip_rows], count = cells.any(axis=1), count + int(cells.sum())
+        columns |= cells.any(axis=0)
+    return whole.window(bounding_slices(rows[:, None])[0], bounding_slices(columns[None])[1]), count
 
 
 def filled(shapes: list[Shape]) -> list[Shape]:
@@ -100,6 +120,10 @@ def filled(shapes: list[Shape]) -> list[Shape]:
         else shape
         for shape in shapes
     ]
+
+
+def _mask_outline(band: Band) -> Outline:
+    return lambda grid: _marked(band, band.read(grid, classes=True))
 
 
 def _marked(band: Band, values: Floats32) -> Mask:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -15,7 +15,7 @@ from emberline.geo.grid import Grid
 from emberline.geo.metric_grid import metric_grid
 from emberline.geo.raster import RASTER_SUFFIXES, Band, write_raster
 from emberline.geo.vector import Shape, in_cells
-from emberline.geo.windows import bounding_slices, widened
+from emberline.geo.windows import widened
 from emberline.report.spread_score import ScoreTables, score_rows, write_score_report
 from emberline.runtime.arrays import Mask
 from emberline.runtime.atomic import new_folder
@@ -26,6 +26,7 @@ from emberline.spread.feature_times import feature_times
 from emberline.spread.layer_files import single_band
 from emberline.spread.outlines import (
     Outline,
+    covered_window,
     filled,
     open_outline,
     read_fire_shapes,
@@ -33,7 +34,6 @@ from emberline.spread.outlines import (
 )
 
 FORMAT_VERSION = 1
-_STRIP_CELLS = 4_000_000
 _MEASURES = ("sorensen", "jaccard", "mu", "eps1", "eps2", "hits", "misses", "false_burn")
 
 
@@ -76,7 +76,10 @@ def score_forecast(
     if dem:
         elevation = single_band(dem, parse_crs(crs))
         outlines["mapped"] = lambda grid: np.isfinite(elevation.read(grid))
-    grid = _window([outline for name, outline in outlines.items() if name != "mapped"], whole)
+    burns = [outline for name, outline in outlines.items() if name != "mapped"]
+    tight, count = covered_window(burns, whole, burned_file)
+    room = 4 * math.sqrt(count) + max(tight.shape)  # For a buffer of their area.
+    grid = widened(tight, (tight.shape[0] + room, tight.shape[1] + room), whole)
     masks = {name: outline(grid) for name, outline in outlines.items()}
     for name, file in (("observed", observed), ("start", start)):
         if file and not (masks[name] & masks["mapped"]).any():
@@ -147,20 +150,6 @@ def _seen_by(
     if abs(seen - end) > timedelta(minutes=30):
         warnings.append(f"{path.name} is dated {when}, but the forecast ends at {ends}.")
     return [shape for shape in shapes if not shape.time or times[shape.time] <= seen]
-
-
-def _window(outlines: Sequence[Outline], whole: Grid) -> Grid:
-    """The part of the grid that holds the outlines, with room for a buffer of their area."""
-    rows, columns = (np.zeros(length, dtype=bool) for length in whole.shape)
-    count, strip_rows = 0, max(_STRIP_CELLS // whole.shape[1], 1)
-    for top in range(0, whole.shape[0], strip_rows):
-        strip = whole.window(slice(top, top + strip_rows), slice(None))
-        cells = np.logical_or.reduce([outline(strip) for outline in outlines])
-        rows[top : top + strip_rows], count = cells.any(axis=1), count + int(cells.sum())
-        columns |= cells.any(axis=0)
-    tight = whole.window(bounding_slices(rows[:, None])[0], bounding_slices(columns[None])[1])
-    room = 4 * math.sqrt(count) + max(tight.shape)
-    return widened(tight, (tight.shape[0] + room, tight.shape[1] + room), whole)
 
 
 def _write(result: ScoreResult, whole: Grid, folder: Path) -> None:

@@ -1,0 +1,73 @@
+"""Features from a vector file, or from a table with a column for each coordinate."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from rasterio.crs import CRS
+
+from emberline.geo.crs import LON_LAT, crs_of_file
+from emberline.geo.vector import MOST_FEATURES, Features, check_limit, read_layers
+from emberline.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_TABLES = (".csv", ".txt", ".tsv", ".xlsx", ".gz")
+_DEGREES = (("longitude", "lon", "lng", "long"), ("latitude", "lat"))
+_ANY_UNIT = (("x", "easting", "point_x"), ("y", "northing", "point_y"))
+_UNIT = re.compile(r"\s*[(\[](°|deg\w*|dd|wgs ?84|m)?[ _]?(n|e|north|east)?[)\]]$", re.IGNORECASE)
+
+
+def read_features(
+    path: Path, crs: CRS | None = None, wanted: Callable[[str], bool] | None = None
+) -> list[Features]:
+    """As `read_layers`. A table is in degrees, unless its numbers cannot be: then in `crs`."""
+    if path.suffix.lower() not in _TABLES:
+        return read_layers(path, crs, wanted)
+    # Imported here because a run from a longitude and latitude can do without pandas.
+    from emberline.weather.tables import read_table
+
+    table = read_table(path)
+    check_limit(path, len(table), MOST_FEATURES, "rows")
+    geometries = _geometries(table, path)
+    if (lost := ~np.isfinite(shapely.bounds(geometries)).all(axis=1)).any():
+        raise InputError(
+            f"{path}, line {table.index[lost.argmax()]}: the place is missing or unreadable. "
+            "Correct the row, or remove it."
+        )
+    crs = crs_of_file(path, LON_LAT, crs, tuple(shapely.total_bounds(geometries)))
+    fields = {name: table[name].to_numpy(object) for name in filter(wanted, table)}
+    return [Features(geometries, crs, fields, table.index.to_numpy())]
+
+
+def field_table(layers: list[Features]) -> "pd.DataFrame":
+    """The fields of all the layers, indexed by each feature's line or number in its layer."""
+    import pandas as pd
+
+    return pd.concat([pd.DataFrame(layer.fields, layer.rows) for layer in layers])
+
+
+def _geometries(table: "pd.DataFrame", path: Path) -> NDArray[np.object_]:
+    from emberline.weather.tables import find_column, parse_numbers
+
+    if text := find_column(table, ["wkt"]):
+        return np.asarray(shapely.from_wkt(table[text].fillna("").tolist(), on_invalid="ignore"))
+    # A unit may follow the name, as in "Latitude (°N)". West and south would turn the sign.
+    table = table.rename(columns=lambda name: _UNIT.sub("", name))
+    for names in (_DEGREES, _ANY_UNIT):
+        if all(columns := [find_column(table, spellings) for spellings in names]):
+            cells = [table[column] for column in columns]
+            if names is _DEGREES:  # 45,123 cannot be thousands of degrees.
+                cells = [
+                    column.replace(r"^([^,.]+),(\d+)$", r"\1.\2", regex=True) for column in cells
+                ]
+            return np.asarray(shapely.points(*(parse_numbers(each, str(path)) for each in cells)))
+    raise InputError(
+        f"{path} has no columns called longitude and latitude, or x and y. Its columns are: "
+        f"{', '.join(table.columns[:20])}. Name two of them so, or give a vector file."
+    )
