@@ -8,7 +8,7 @@ import typer
 
 from emberline.cli.console import progress_bars, show_notes
 from emberline.cli.option_groups import option_group
-from emberline.cli.weather_options import weather_options
+from emberline.cli.weather_options import with_weather_options
 from emberline.cli.work_options import Scheduler
 from emberline.runtime.errors import InputError
 
@@ -31,59 +31,74 @@ Latitude = Annotated[float | None, _option(None, "DEG", "Negative in the south."
 Longitude = Annotated[
     float | None, _option("Weather file", "DEG", "Finds the local noon for times in UTC.")
 ]
-FuelModel = Annotated[str, _option(_SITE, "A-U", "NFDRS 1978 fuel model.")]
-SlopeClass = Annotated[int, _option(_SITE, "1-5", "1 is up to 25%, and 5 is over 75%.")]
-ClimateClass = Annotated[int, _option(_SITE, "1-4", "1 is arid, and 4 is wet.")]
-AnnualHerbs = Annotated[bool, _option(_SITE, None, "Herbs are annuals.", "--annual-herbs")]
-GreenUp = Annotated[str | None, _option(_SITE, "MM-DD", "By default, the weather decides.")]
-AnnualRain = Annotated[float | None, _option(_SITE, "MM", "For KBDI. By default, the record's.")]
-
-_with_reading = option_group("reading", weather_options, without=["wind_file"])
 
 
-@app.command()
-@_with_reading
-def indices(
-    context: typer.Context,
+def _station_file(
     weather: WeatherFile,
-    out: Annotated[Path, _option(None, "CSV", "For a grid, this may be a .nc file.")],
     latitude: Latitude = None,
-    only: Annotated[str, _option(None, "NAMES", "Just these indices, such as fwi,erc.")] = "",
-    fuel_model: FuelModel = "G",
-    slope_class: SlopeClass = 1,
-    climate_class: ClimateClass = 2,
-    annual_herbs: AnnualHerbs = False,
-    green_up: GreenUp = None,
-    annual_rain: AnnualRain = None,
+    longitude: Longitude = None,
+    *,
+    reading: "WeatherOptions",
+) -> "StationFile":
+    from emberline.workflows.danger_indices import StationFile
+
+    return StationFile(weather, latitude, longitude, reading)
+
+
+def _site(
+    fuel_model: Annotated[str, _option(_SITE, "A-U", "NFDRS 1978 fuel model.")] = "G",
+    slope_class: Annotated[int, _option(_SITE, "1-5", "1 is up to 25%, and 5 is over 75%.")] = 1,
+    climate_class: Annotated[int, _option(_SITE, "1-4", "1 is arid, and 4 is wet.")] = 2,
+    annual_herbs: Annotated[
+        bool, _option(_SITE, None, "Herbs are annuals.", "--annual-herbs")
+    ] = False,
+    green_up: Annotated[
+        str | None, _option(_SITE, "MM-DD", "By default, the weather decides.")
+    ] = None,
+    annual_rain: Annotated[
+        float | None, _option(_SITE, "MM", "For KBDI. By default, the record's.")
+    ] = None,
     start_ffmc: Annotated[float, _option(_SITE, "CODE", "On the day before the record.")] = 85,
     start_dmc: Annotated[float, _option(_SITE, "CODE", "Likewise.")] = 6,
     start_dc: Annotated[float, _option(_SITE, "CODE", "Likewise.")] = 15,
     start_kbdi: Annotated[float, _option(_SITE, "0-800", "Likewise.")] = 100,
-    longitude: Longitude = None,
-    scheduler: Scheduler = None,
+) -> "Site":
+    from emberline.danger.site import Site
+
+    classes, codes = (slope_class, climate_class), (start_ffmc, start_dmc, start_dc)
+    return Site(
+        fuel_model.upper(), *classes, annual_herbs, green_up, annual_rain, codes, start_kbdi
+    )
+
+
+@app.command()
+@with_weather_options
+@option_group("site", _site)
+@option_group("weather", _station_file)
+def indices(
     *,
-    reading: "WeatherOptions",
+    out: Annotated[Path, _option(None, "CSV", "For a grid, this may be a .nc file.")],
+    only: Annotated[str, _option(None, "NAMES", "Just these indices, such as fwi,erc.")] = "",
+    scheduler: Scheduler = None,
+    weather: "StationFile",
+    site: "Site",
 ) -> None:
     """Compute NFDRS, KBDI, SFDI, FWI and FFDI for stations or a NetCDF grid."""
     from emberline.workflows.danger_indices import write_indices
 
-    codes = (start_ffmc, start_dmc, start_dc)
-    site = _site(context.params, start_codes=codes, start_kbdi=start_kbdi)
     names = only.lower().replace(",", " ").split()
     with progress_bars() as progress:
-        written = write_indices(
-            _station_file(context.params, reading), out, site, names, progress, scheduler
-        )
+        written = write_indices(weather, out, site, names, progress, scheduler)
     _show(written)
 
 
 @app.command()
-@_with_reading
+@with_weather_options
+@option_group("site", _site, without=["start_ffmc", "start_dmc", "start_dc", "start_kbdi"])
+@option_group("weather", _station_file)
 def train(
-    context: typer.Context,
-    weather: WeatherFile,
+    *,
     out: Annotated[Path, _option(None, "MODEL", "The model to write, as JSON.")],
-    latitude: Latitude = None,
     until: Annotated[str | None, _option(None, "DATE", "The last day to train on.")] = None,
     report: Annotated[
         str | None, _option(None, "HTML|none", "By default, beside the model.")
@@ -98,6 +113,7 @@ def train(
     fire_station: Annotated[
         str | None, _option(_FIRES, "HEADER", "The column that names each fire's station.")
     ] = None,
+    fire_sheet: Annotated[str | None, _option(_FIRES, "NAME", "Which sheet of a workbook.")] = None,
     method: Annotated[
         str,
         _option(
@@ -114,32 +130,24 @@ def train(
         list[str] | None, _option(_MODEL, "HEADER", "Also learn from this column.", "--input")
     ] = None,
     seed: Annotated[int, _option(_MODEL, "N", "Seeds the forest and the network.")] = 0,
-    fuel_model: FuelModel = "G",
-    slope_class: SlopeClass = 1,
-    climate_class: ClimateClass = 2,
-    annual_herbs: AnnualHerbs = False,
-    green_up: GreenUp = None,
-    annual_rain: AnnualRain = None,
-    longitude: Longitude = None,
-    *,
-    reading: "WeatherOptions",
+    weather: "StationFile",
+    site: "Site",
 ) -> None:
     """Learn the chance of a fire day from a record, validate it on later years, and report."""
     from emberline.danger.fires import FireOptions
     from emberline.danger.training import judge
     from emberline.workflows.danger_train import train_danger
 
-    source = _station_file(context.params, reading)
-    order, text = source.options.date_order, source.options.encoding
+    saved = weather.options.date_order, weather.options.encoding, fire_sheet
     page = None if report == "none" else Path(report or out.parent / f"{out.stem}-report.html")
     with progress_bars() as progress:
         done = train_danger(
-            source,
+            weather,
             out,
             fires=fires,
-            fire_options=FireOptions(_filters(where or []), fire_date, fire_station, order, text),
+            fire_options=FireOptions(_filters(where or []), fire_date, fire_station, *saved),
             until=_last_day(until) if until else None,
-            site=_site(context.params),
+            site=site,
             recipe=_recipe(method, hidden or ["5"], further or [], seed),
             report=page,
             progress=progress,
@@ -154,26 +162,22 @@ def train(
 
 
 @app.command()
-@_with_reading
+@with_weather_options
+@option_group("weather", _station_file, without=["latitude"])
 def predict(
-    context: typer.Context,
-    weather: WeatherFile,
+    *,
     model: Annotated[Path, _option(None, "MODEL", "Written by `danger train`.", "--model")],
     out: Annotated[Path, _option(None, "CSV", "The table to write.")],
     as_station: Annotated[
         str | None, _option(None, "NAME", "Which of the model's stations this weather is for.")
     ] = None,
-    longitude: Longitude = None,
-    *,
-    reading: "WeatherOptions",
+    weather: "StationFile",
 ) -> None:
     """Give each day's chance of a fire, its class and its drivers, for past or forecast weather."""
     from emberline.workflows.danger_predict import predict_danger
 
     with progress_bars() as progress:
-        written = predict_danger(
-            _station_file(context.params, reading), model, out, as_station, progress
-        )
+        written = predict_danger(weather, model, out, as_station, progress)
     _show(written)
 
 
@@ -181,21 +185,6 @@ def _show(written: "Written") -> None:
     show_notes("Note", written.notes)
     show_notes("Warning", written.warnings)
     typer.echo(written.summary)
-
-
-def _station_file(given: dict[str, Any], options: "WeatherOptions") -> "StationFile":
-    from emberline.workflows.danger_indices import StationFile
-
-    return StationFile(Path(given["weather"]), given.get("latitude"), given["longitude"], options)
-
-
-def _site(given: dict[str, Any], **more: Any) -> "Site":
-    from emberline.danger.site import Site
-
-    same = {
-        name: given[name] for name in ("slope_class", "climate_class", "annual_herbs", "green_up")
-    }
-    return Site(given["fuel_model"].upper(), annual_rain_mm=given["annual_rain"], **same, **more)
 
 
 def _recipe(method: str, hidden: list[str], further: list[str], seed: int) -> "Recipe":

@@ -5,11 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from emberline.cli.option_groups import option_group
-from emberline.runtime.errors import InputError
+from emberline.cli.option_groups import option_group, pairs
 
 if TYPE_CHECKING:
-    from emberline.weather.options import DateOrder as Order
     from emberline.weather.options import WeatherOptions
 
 _GRIDS = "Gridded wind"
@@ -85,10 +83,10 @@ def weather_options(
 
     return WeatherOptions(
         timezone=timezone,
-        columns=_pairs("--column", column, "temperature=Temp2m"),
-        units=_pairs("--unit", unit, "wind=km/h"),
+        columns=pairs("--column", column, "temperature=Temp2m", may_be_empty=True),
+        units=pairs("--unit", unit, "wind=km/h"),
         wind_height_m=parse_height(wind_height) if wind_height else None,
-        date_order=_order(date_order) if date_order else None,
+        date_order=date_order and date_order.lower(),
         year=year,
         station=station,
         encoding=encoding or "utf-8-sig",
@@ -98,21 +96,3 @@ def weather_options(
 
 
 with_weather_options = option_group("reading", weather_options)
-
-
-def _order(text: str) -> "Order":
-    orders: tuple[Order, ...] = ("dmy", "mdy", "ymd")
-    for order in orders:
-        if order == text.lower():
-            return order
-    raise InputError(f"--date-order must be dmy, mdy or ymd, not '{text}'.")
-
-
-def _pairs(flag: str, items: list[str] | None, example: str) -> dict[str, str]:
-    pairs = {}
-    for item in items or []:
-        name, equals, value = item.partition("=")
-        if not equals or not name.strip():
-            raise InputError(f"{flag} '{item}' must be a name, = and a value, as in {example}.")
-        pairs[name.strip()] = value.strip()
-    return pairs

@@ -23,6 +23,7 @@ USUAL_RANGE_C = 10.0
 DEW_BELOW_MINIMUM_C = 2.0
 SNOW_COVER_CM = 2.5
 MEAN_TO_PEAK_WIND = 0.6
+_YEAR_DAYS = 365
 
 TEMPERATURES = ("temperature_c", "tmax_c", "tmean_c", "tmin_c")
 HUMIDITIES = (
@@ -93,6 +94,25 @@ class Days:
             if key in self.observed
         }
         return Days({**self.observed, **noon}, self.calendar, self.latitude_deg) if noon else self
+
+    def bridged(self) -> "Days":
+        """These days with each long gap filled from the year before, so that no index starts cold.
+
+        A gap that the year before shares, such as a seasonal station's winter, stays.
+        """
+        if not self.restart.any():
+            return self
+        to_restart, to_weather = (
+            days_since(day[::-1])[::-1] for day in (self.restart, ~self.blank)
+        )
+        gap = self.blank & (to_restart == to_weather)
+        filled = {name: values.copy() for name, values in self.observed.items()}
+        for values in filled.values():
+            for first in range(_YEAR_DAYS, len(values), _YEAR_DAYS):
+                year = values[first : first + _YEAR_DAYS]
+                lacking = gap[first : first + _YEAR_DAYS] & np.isnan(year)
+                year[lacking] = values[first - _YEAR_DAYS :][: len(year)][lacking]
+        return Days(filled, self.calendar, self.latitude_deg)
 
     @cached_property
     def temperature_c(self) -> Floats:
@@ -177,7 +197,7 @@ class Days:
 
     @cached_property
     def restart(self) -> Mask:
-        """The days on which every index starts afresh, after a long gap."""
+        """The first days after long gaps. Unless those are `bridged`, indices start afresh."""
         restart = np.zeros(self.shape, dtype=np.bool_)
         if self.blank.any():
             waited = days_since(~self.blank)[:-1]

@@ -32,6 +32,7 @@ class FireOptions:
     station_column: str | None = None
     date_order: DateOrder | None = None
     encoding: str = "utf-8-sig"
+    sheet: str | None = None
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class FireRecord:
 
 def read_fires(path: Path, options: FireOptions, stations: Sequence[str] = ()) -> FireRecord:
     """Each row is one fire, unless a column counts them. `stations` are those of the weather."""
-    table = read_table(path, encoding=options.encoding)
+    table = read_table(path, encoding=options.encoding, sheet=options.sheet)
     dates, notes = _dates(table, options, path)
     fires = pd.DataFrame({"date": dates, "count": 1.0})
     if header := find_column(table, _COUNT_HEADERS):

@@ -37,6 +37,8 @@ class Forest(Stored):
         inside = self.roots.ndim == 1 and ((self.roots >= 0) & (self.roots < count)).all()
         if not (self.roots.size and inside) or ((steps < 1) | (steps >= count - splits)).any():
             raise ValueError("a tree points outside the forest")
+        if (np.abs(self.value[self.column < 0] - 0.5) > 0.5).any():
+            raise ValueError("a leaf of the forest holds no probability")
         return self
 
     @classmethod

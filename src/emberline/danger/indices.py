@@ -57,14 +57,18 @@ def compute_indices(days: Days, site: Site, names: Collection[str] = INDICES) ->
     """The indices in `names`, NaN on days that cannot be rated. Only what they need is worked."""
     check_names(names)
     found: dict[str, Floats] = {}
+    whole = days.bridged()
     if _CANADIAN & set(names):
-        found |= _canadian(days, site)
+        found |= _canadian(whole, site)
     if "dsr" in names:
         found["dsr"] = 0.0272 * found["fwi"] ** 1.77
     if _DROUGHT & set(names):
-        found |= _drought(days, site)
+        annual_mm = annual_rain_mm(days) if site.annual_rain_mm is None else site.annual_rain_mm
+        found |= _drought(whole, annual_mm, site.start_kbdi)
     if set(names) - _CANADIAN - _DROUGHT:
-        found |= _american(days, site)
+        found |= _american(whole, site)
+    if whole is not days:
+        found = {name: np.where(days.blank, np.nan, values) for name, values in found.items()}
     if "sfdi" in names:
         places = zip(found["erc"].T, found["bi"].T, strict=True)
         found["sfdi"] = np.array([severe.Climatology.of(*both).sfdi(*both) for both in places]).T
@@ -98,14 +102,13 @@ def _canadian(days: Days, site: Site) -> dict[str, Floats]:
     return dict(zip(FwiSeries._fields, series, strict=True))
 
 
-def _drought(days: Days, site: Site) -> dict[str, Floats]:
-    annual_mm = annual_rain_mm(days) if site.annual_rain_mm is None else site.annual_rain_mm
+def _drought(days: Days, annual_mm: Floats | float, start_kbdi: float) -> dict[str, Floats]:
     kbdi = drought.keetch_byram(
         1.8 * days.tmax_c + 32.0,
         days.rain_mm / drought.MM_PER_INCH,
         np.full(days.shape[1], annual_mm / drought.MM_PER_INCH),
         days.restart,
-        float(site.start_kbdi),
+        float(start_kbdi),
     )
     factor = drought.drought_factor(days.rain_mm, kbdi * drought.MM_PER_INCH / 100.0)
     wind_kmh = 3.6 * days.wind_ms

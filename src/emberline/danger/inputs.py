@@ -54,11 +54,10 @@ def index_named(header: str) -> str | None:
     return match[1].lower().replace("ec", "erc")
 
 
-def group_of(name: str, supplied: Sequence[str]) -> str:
-    for header in supplied:
-        if name in {f"[{header}]{echo}" for echo in ("", *_ECHOES)}:
-            return header
-    return next(group for group, names in GROUPS.items() if name in names)
+def input_groups(weather: bool, supplied: Sequence[str]) -> dict[str, str]:
+    """The group of each input that a station can have."""
+    groups = {name: group for group, names in GROUPS.items() for name in names if weather}
+    return groups | {f"[{header}]{echo}": header for header in supplied for echo in ("", *_ECHOES)}
 
 
 def weather_inputs(record: Record, site: Site) -> pd.DataFrame:

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Literal, Self, get_args
+from typing import Annotated, Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from emberline.danger.forest import Forest
 from emberline.danger.stored import Numbers, Positions, Stored
@@ -81,7 +82,7 @@ class StationFit(Stored):
     """The parts that each station has to itself."""
 
     southern: bool
-    months: list[int]
+    months: list[Annotated[int, Field(ge=1, le=12)]] = Field(min_length=1)
     """Those that it was trained on."""
     mean: Numbers
     scale: Numbers
@@ -201,6 +202,23 @@ class Members(Stored):
             table = np.vstack([station.for_network(d, columns) for station, d in designs])
             network = _fit_network(table, fire, hidden, seed)
         return cls(stations=stations, paper_columns=columns, forest=forest, network=network)
+
+    def check(self, method: Method, inputs: int) -> None:
+        """Raise ValueError unless every part fits this many inputs."""
+        width, paper = CALENDAR_COLUMNS + inputs, self.paper_columns
+        if paper.ndim != 1 or ((paper < CALENDAR_COLUMNS) | (paper >= width)).any():
+            raise ValueError("the paper's inputs are not among the model's")
+        for own in self.stations:
+            parts = own.mean, own.scale, own.climatology, own.logistic, own.paper_logistic
+            sizes = inputs, inputs, CLIMATOLOGY_COLUMNS.stop + 1, width + inputs + 1, len(paper) + 1
+            if [part.shape for part in parts] != [(size,) for size in sizes] or (
+                own.scale <= 0
+            ).any():
+                raise ValueError("a station's weights do not fit the inputs")
+        if any(layer.ndim != 2 or not layer.size for layer in self.network or ()):
+            raise ValueError("a layer of the network is no table")
+        if self.network == [] or self.probability(method, 0, np.zeros((1, width))).shape != (1,):
+            raise ValueError("the network does not fit the inputs")
 
     def series(
         self, method: Method, station: int, dates: pd.DatetimeIndex, design: Floats

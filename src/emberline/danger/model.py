@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from emberline.danger import severe
 from emberline.danger.days import Flag, flag_names
-from emberline.danger.inputs import group_of
+from emberline.danger.inputs import input_groups
 from emberline.danger.members import (
     CALENDAR_COLUMNS,
     NO_EFFECT,
@@ -26,9 +26,10 @@ from emberline.danger.stored import Numbers, Stored
 from emberline.learn.layers import logistic
 from emberline.runtime.arrays import Floats, Mask
 from emberline.runtime.errors import InputError
+from emberline.runtime.parallel import map_in_order
 from emberline.runtime.stored import read_stored
 
-FORMAT, VERSION = "emberline danger model", 1
+VERSION = 1
 _DRIVERS_SHOWN = 3
 _LEAST_EFFECT = 0.05
 
@@ -57,15 +58,16 @@ class DangerModel(Stored):
         count = len(self.places)
         if len(self.members.stations) != count:
             raise ValueError("its parts disagree on the number of stations")
-        if self.class_limits.shape != (count, len(severe.CLASS_PERCENTILES)):
+        limits = self.class_limits
+        if limits.shape != (count, len(severe.CLASS_PERCENTILES)):
             raise ValueError("the class limits have the wrong shape")
-        for index, place in enumerate(self.places):
-            if any(year.shape != (366,) for year in place.typical_year.values()):
-                raise ValueError("the typical year has the wrong length")
-            try:
-                self._effects(index, pd.DataFrame(index=pd.DatetimeIndex([0])))
-            except (IndexError, StopIteration) as error:
-                raise ValueError("its parts do not fit its inputs") from error
+        if (np.diff(limits, prepend=0, append=1) < 0).any():
+            raise ValueError("the class limits are not rising probabilities")
+        for place in self.places:
+            unknown = set(self.inputs) - set(input_groups(place.site is not None, place.supplied))
+            if unknown or len(set(self.inputs)) < len(self.inputs):
+                raise ValueError(f"an input is repeated or unknown: {', '.join(sorted(unknown))}")
+        self.members.check(self.method, len(self.inputs))
         return self
 
     def probability(self, place: int, inputs: pd.DataFrame) -> Floats:
@@ -114,13 +116,12 @@ class DangerModel(Stored):
         design = self._design(place, inputs)
         every = np.arange(design.shape[1])
         groups = {"season": list(every[SEASON_COLUMNS]), "weekday": list(every[WEEKDAY_COLUMNS])}
+        group_of = input_groups(True, self.places[place].supplied)
         for column, name in enumerate(self.inputs, CALENDAR_COLUMNS):
-            groups.setdefault(group_of(name, self.places[place].supplied), []).append(column)
-        whole = day_alone(design)
-        effects = {
-            group: whole - day_alone(np.where(np.isin(every, columns), 0.0, design))
-            for group, columns in groups.items()
-        }
+            groups.setdefault(group_of[name], []).append(column)
+        levelled = (np.where(np.isin(every, kept), 0.0, design) for kept in [[], *groups.values()])
+        whole, *others = map_in_order(day_alone, levelled)
+        effects = {group: whole - other for group, other in zip(groups, others, strict=True)}
         past = self.members.stations[place].past_years(inputs.index, design)
         return effects | {"past years": self.weather_weight * past * (self.method != "climatology")}
 

@@ -26,6 +26,9 @@ from emberline.weather.table import Weather
 from emberline.weather.tables import find_column
 
 LONGEST_RECORD_YEARS = 300
+MOST_STATION_DAYS = 10_000_000
+"""From each station's first day to its last, added up."""
+_STRAY_YEARS, _STRAY_AMONG_ROWS = 2, 20
 
 
 @dataclass(frozen=True)
@@ -70,9 +73,16 @@ def daily_records(
     check_latitude(latitude)
     table = weather.table
     parts = list(table.groupby("station")) if weather.stations else [("", table)]
+    if (
+        sum(_span_days(part[weather.time_column], weather.source) for _, part in parts)
+        > MOST_STATION_DAYS
+    ):
+        raise InputError(
+            f"{weather.source}: its stations span over {MOST_STATION_DAYS:,} days in all, which is "
+            "the limit. Pick one with --station, or split the file."
+        )
     records, notes = [], list(weather.assumptions)
     for name, part in parts:
-        _check_span(part[weather.time_column], weather.source)
         own_latitude = _coordinate(part, ("latitude", "lat"), 90) if len(parts) > 1 else None
         if weather.daily:
             # Text under `fires` is kept, for training to say what is wrong with it.
@@ -109,13 +119,22 @@ def _humidity_from_deficit(deficit_pa: pd.Series, tmax_c: pd.Series) -> pd.Serie
     return (100.0 - deficit_pa / 10.0 / saturation_kpa(tmax_c.to_numpy())).clip(1.0, 100.0)
 
 
-def _check_span(times: pd.Series, source: str) -> None:
+def _span_days(times: pd.Series, source: str) -> int:
+    """Refuses the span that a mistyped year makes."""
     first, last = times.iloc[0], times.iloc[-1]
     if last.year - first.year > LONGEST_RECORD_YEARS:
         raise InputError(
             f"{source} runs from the year {first.year} to {last.year}, and the limit is "
             f"{LONGEST_RECORD_YEARS} years. Correct the date that is wrong."
         )
+    if len(times) > _STRAY_AMONG_ROWS:
+        for end, nearest in ((first, times.iloc[1]), (last, times.iloc[-2])):
+            if abs(end - nearest).days > _STRAY_YEARS * 365:
+                raise InputError(
+                    f"{source}: the row of {end:%Y-%m-%d} lies years from the nearest other, "
+                    f"{nearest:%Y-%m-%d}. Correct its year, or delete it."
+                )
+    return int((last - first).days) + 1
 
 
 def _coordinate(table: pd.DataFrame, names: tuple[str, ...], limit: float) -> float | None:

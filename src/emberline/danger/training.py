@@ -22,7 +22,7 @@ from emberline.learn.layers import logistic
 from emberline.runtime.errors import InputError
 from emberline.runtime.progress import Progress, silent
 
-FEWEST_DAYS = 60
+FEWEST_DAYS, MOST_DAYS = 60, 1_000_000
 _MOST_VALIDATION_YEARS, _MOST_FOLDS = 6, 3
 _MOST_NEURONS = 50
 _CLEAR_STANDARD_ERRORS = 2.0
@@ -61,6 +61,11 @@ def train(
     records: Sequence[Record], site: Site, recipe: Recipe, progress: Progress = silent
 ) -> Trained:
     """Learn from every day of `records` that has inputs and a count in `fires`."""
+    if (days := sum(len(record.table) for record in records)) > MOST_DAYS:
+        raise InputError(
+            f"The stations span {days:,} days in all, and training takes {MOST_DAYS:,} at most. "
+            "Train on fewer at a time."
+        )
     places, tables, notes = _usable_stations(records, site, recipe)
     # An input that no training day has, such as sunlight, is left out.
     known = pd.concat([table.count() for table in tables], axis=1).sum(axis=1)

@@ -56,13 +56,18 @@ class Sheet:
 
 
 def read_table(
-    path: Path | str, *, encoding: str = "utf-8-sig", sheet: str | None = None
+    path: Path | str,
+    *,
+    encoding: str = "utf-8-sig",
+    sheet: str | None = None,
+    errors: str = "strict",
 ) -> pd.DataFrame:
     """Every cell as trimmed text, or NaN if blank. The index is the line number in the file.
 
     Titles, comments, empty rows and repeated headers are left out. Leading zeros are kept.
+    `errors` is that of `open`.
     """
-    found = parse_sheet(read_lines(Path(path), encoding, sheet), str(path))
+    found = parse_sheet(read_lines(Path(path), encoding, sheet, errors), str(path))
     if found.other_tables:
         raise InputError(
             f"{path} holds another table, from line {found.other_tables[0]}. Keep only one."
@@ -70,14 +75,16 @@ def read_table(
     return found.frame
 
 
-def read_lines(path: Path, encoding: str = "utf-8-sig", sheet: str | None = None) -> list[str]:
+def read_lines(
+    path: Path, encoding: str = "utf-8-sig", sheet: str | None = None, errors: str = "strict"
+) -> list[str]:
     if not path.is_file():
         raise InputError(f"{path} is not a file. Check the path.")
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         return workbook_text(path, sheet).split("\n")
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rt", encoding=encoding) as file:
+        with opener(path, "rt", encoding=encoding, errors=errors) as file:
             _check_size(file, path)
             file.seek(0)
             return [*file.read().split("\n"), ""]

@@ -20,6 +20,7 @@ from emberline.runtime.workers import Workers
 from emberline.weather.read import WeatherOptions, read_weather
 
 NETCDF_SUFFIXES = (".nc", ".nc4", ".cdf", ".netcdf")
+_EARLIER_INDICES = rb"date,(?![^\n]*climatology)[^\n]*\bflags\b|\x89HDF.*?Emberline \d"
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def write_indices(
         )
     if out.suffix.lower() in NETCDF_SUFFIXES:
         raise InputError(f"A station's indices are written as CSV. Name {out} so.")
-    with new_file(out, [weather.path]) as scratch:
+    with new_file(out, [weather.path], ours=_EARLIER_INDICES) as scratch:
         records, notes = weather.read()
         if not any(record.has_weather for record in records):
             raise InputError(
@@ -134,7 +135,10 @@ def _write_grid(
     files, source = weather.grid_files(), str(weather.path)
     write = write_netcdf if out.suffix.lower() in NETCDF_SUFFIXES else write_rows
     journal = Journal(out, repr((weather, site, names)), files)
-    with new_file(out, files) as scratch, open_grid(files, source) as dataset:
+    with (
+        new_file(out, files, ours=_EARLIER_INDICES) as scratch,
+        open_grid(files, source) as dataset,
+    ):
         grid = Grid(dataset, weather.options, weather.latitude, source, workers, journal)
         used = ", ".join(
             f"{name} is '{v.data.name}' ({v.unit})" for name, v in grid.variables.items()

@@ -31,7 +31,9 @@ def predict_danger(
     Stations are matched to the model's by name, or all taken to be `as_station`.
     """
     model = load_model(model_file)
-    with new_file(out, [weather.path, model_file]) as scratch:
+    with new_file(
+        out, [weather.path, model_file], ours=rb"date,(station,)?probability,class,"
+    ) as scratch:
         no_fires = {"columns": weather.options.columns | {"fires": ""}}
         records, notes = replace(
             weather, options=weather.options.model_copy(update=no_fires)

@@ -20,6 +20,9 @@ from emberline.runtime.progress import Progress, silent
 from emberline.weather.tables import find_column
 from emberline.workflows.danger_indices import StationFile
 
+_EARLIER_MODEL = rb'\{"format":"emberline danger model"'
+_EARLIER_REPORT = rb"\s*<!doctype html>.*?<title>Fire days at "
+
 
 @dataclass(frozen=True)
 class Training:
@@ -47,8 +50,10 @@ def train_danger(
     site, recipe = site or Site(), recipe or Recipe()
     inputs = [weather.path, *([fires] if fires else [])]
     with ExitStack() as stack:
-        model_scratch = stack.enter_context(new_file(out, inputs))
-        report_scratch = report and stack.enter_context(new_file(report, [*inputs, out]))
+        model_scratch = stack.enter_context(new_file(out, inputs, ours=_EARLIER_MODEL))
+        report_scratch = report and stack.enter_context(
+            new_file(report, [*inputs, out], ours=_EARLIER_REPORT)
+        )
         records, notes = weather.read()
         recipe = replace(recipe, inputs=_headers(recipe.inputs, records[0], weather.path))
         records = _with_fires(records, weather, fires, fire_options or FireOptions(), notes)

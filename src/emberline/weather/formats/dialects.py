@@ -72,6 +72,8 @@ def _read_place(listing: Listing, preamble: tuple[str, ...]) -> None:
 
 def _open_meteo(listing: Listing, preamble: tuple[str, ...]) -> None:
     first = next(n for n, line in enumerate(preamble) if "utcoffsetseconds" in plain(line))
+    # The model's wet hours count drizzle, and are twice a gauge's for the same rain.
+    listing.columns["rain_hours"] = ""
     if find_column(listing.frame, ["location_id"]):
         _name(listing, station="location_id")
         return
