@@ -58,18 +58,17 @@ def dead_moisture(
         start = (settled[0], (settled[0] + mean) / 2, mean)
     saturation_kpa = 0.6108 * np.exp(17.27 * temperature / (temperature + 237.3))
     drying_mm_h = _EVAPORATION_MM_H_KPA * saturation_kpa * np.clip(1 - humidity / 100, 0, 1)
-    return _follow(hours, settled, rain, drying_mm_h, np.array(start, dtype=float))
+    moisture = np.tile(np.array(start, dtype=float), (len(hours), 1))
+    _follow(hours, settled, rain, drying_mm_h, moisture)
+    return moisture
 
 
 @kernel
 def _follow(
-    hours: Floats, settled: Floats, rain_mm: Floats, drying_mm_h: Floats, start: Floats
-) -> Floats:
+    hours: Floats, settled: Floats, rain_mm: Floats, drying_mm_h: Floats, moisture: Floats
+) -> None:
     """Let each class relax towards the air's equilibrium or, while wet, its wet value."""
-    moisture = np.empty((len(hours), 3))
     film_mm = min(rain_mm[0], _FILM_MM)
-    for size in range(3):
-        moisture[0, size] = start[size]
     for now in range(1, len(hours)):
         before = now - 1
         steps = max(1, math.ceil((hours[now] - hours[before]) / _STEP_H))
@@ -86,7 +85,6 @@ def _follow(
                 target = air + wet * (_WET_MOISTURE[size] - air)
                 kept = math.exp(-step_h / _TIME_LAGS_H[size])
                 moisture[now, size] = target + kept * (moisture[now, size] - target)
-    return moisture
 
 
 def fine_moisture_from_ffmc(ffmc: ArrayLike) -> Floats:

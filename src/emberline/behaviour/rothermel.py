@@ -19,7 +19,7 @@ from emberline.behaviour.fire import HeadFire, direction
 from emberline.behaviour.fuel_models import STANDARD_FUELS, FuelModel
 from emberline.behaviour.quick_math import CURVE_KNOTS, on_curve
 from emberline.runtime.arrays import Floats, Floats32
-from emberline.runtime.compiled import inlined, kernel
+from emberline.runtime.compiled import inlined, lean_kernel
 
 # Columns of the table. The slope factor is SLOPE_SCALE × tan².
 BASE_RATE_MS, HEAT_KJ_M2, SLOPE_SCALE, _TERMS = range(4)
@@ -56,7 +56,9 @@ def surface_terms(fuels: Sequence[FuelModel], moistures: Floats) -> SurfaceTerms
     moistures = np.asarray(moistures, dtype=np.float64)
     if moistures.ndim != 3 or not (moistures >= 0).all():
         raise ValueError("Give moistures of shape [periods, fuels, 5], none missing or negative.")
-    table = _tabulate(beds, np.array(np.broadcast_to(moistures, (len(moistures), len(beds), 5))))
+    moistures = np.broadcast_to(moistures, (len(moistures), len(beds), 5)).copy()
+    table = np.empty((len(moistures), len(beds), _TERMS), dtype=np.float32)
+    _tabulate(beds, moistures, table, *np.empty((2, _PARTICLES)))
     return table, np.array([_curves(fuel) for fuel in fuels])
 
 
@@ -134,10 +136,11 @@ def _bed(fuel: FuelModel) -> bytes:
     return bed.tobytes()
 
 
-@kernel
-def _tabulate(beds: NDArray[np.void], moistures: Floats) -> Floats32:
-    terms = np.empty((len(moistures), len(beds), _TERMS), dtype=np.float32)
-    load, moisture = np.empty(_PARTICLES), np.empty(_PARTICLES)
+@lean_kernel
+def _tabulate(
+    beds: NDArray[np.void], moistures: Floats, terms: Floats32, load: Floats, moisture: Floats
+) -> None:
+    """Fill in `terms`. `load` and `moisture` are work space, by particle."""
     for period in range(len(moistures)):
         for fuel in range(len(beds)):
             bed = beds[fuel]
@@ -158,7 +161,6 @@ def _tabulate(beds: NDArray[np.void], moistures: Floats) -> Floats32:
             row[BASE_RATE_MS] = rate * units.FOOT_PER_MINUTE_MS
             row[HEAT_KJ_M2] = reaction * bed["residence"] * units.BTU_PER_FT2_KJ_M2
             row[SLOPE_SCALE] = bed["slope_scale"]
-    return terms
 
 
 @inlined

@@ -1,12 +1,14 @@
 """The inner loop of every LSSVM prediction, written so that the compiler vectorises it."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from emberline.runtime.arrays import Floats32
 from emberline.runtime.compiled import inlined, kernel
 
 # Rows are taken this many at a time and padded, so each goes through the same instructions.
 _LANES = 256
+_LANE_SUMS = np.dtype([("distance", np.float32, _LANES), ("total", np.float32, _LANES)])
 
 
 @inlined
@@ -21,14 +23,25 @@ def _half_to_the(power: np.float32) -> np.float32:
     return np.float32(series * np.int32((127 - np.int32(whole)) << 23).view(np.float32))
 
 
-@kernel
 def rbf_sum(rows: Floats32, centres: Floats32, coefficients: Floats32) -> Floats32:
     """Σᵢ coefficientᵢ 2^−‖row − centreᵢ‖² for each row."""
+    sums = np.empty(len(rows), np.float32)
+    block = np.zeros((rows.shape[1], _LANES), np.float32)
+    _add_up(rows, centres, coefficients, sums, block, np.zeros(1, _LANE_SUMS))
+    return sums
+
+
+@kernel
+def _add_up(
+    rows: Floats32,
+    centres: Floats32,
+    coefficients: Floats32,
+    sums: Floats32,
+    block: Floats32,
+    lanes: NDArray[np.void],
+) -> None:
     count, width = rows.shape
-    sums = np.empty(count, np.float32)
-    block = np.zeros((width, _LANES), np.float32)
-    distance = np.zeros(_LANES, np.float32)
-    total = np.zeros(_LANES, np.float32)
+    distance, total = lanes[0]["distance"], lanes[0]["total"]
     for first in range(0, count, _LANES):
         used = min(_LANES, count - first)
         for lane in range(used):
@@ -48,4 +61,3 @@ def rbf_sum(rows: Floats32, centres: Floats32, coefficients: Floats32) -> Floats
             if lane < used:
                 sums[first + lane] = total[lane]
             total[lane] = 0
-    return sums

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
 from emberline.behaviour.fbp import fbp_fire
 from emberline.behaviour.fbp_season import Season
 from emberline.behaviour.fbp_terms import fbp_terms
 from emberline.behaviour.rothermel import surface_fire, surface_terms
 from emberline.geo.windows import bounding_slices
-from emberline.runtime.arrays import Floats
+from emberline.runtime.arrays import Floats, Mask
 from emberline.spread.front import Front
 from emberline.spread.fuel_state import DRY_DEAD_PCT, LIVE_PCT, RothermelFuels
 
@@ -73,9 +72,8 @@ class EdgeFactors:
         at = rows - box[0].start, columns - box[1].start
         sigma = np.minimum(_SMOOTHING_M / sizes_m, 20)
         north, west = (
-            gaussian_filter(alight[box].astype(np.float32), sigma, order, mode="constant")[at]
-            / size
-            for order, size in zip([(1, 0), (0, 1)], sizes_m, strict=True)
+            _smoothed_slope(alight[box], sigma, axis)[at] / size
+            for axis, size in enumerate(sizes_m)
         )
         lengths = np.maximum(np.hypot(north, west), 1e-12)
         return np.asarray(np.column_stack([-west / lengths, north / lengths]))
@@ -109,3 +107,16 @@ class EdgeFactors:
             **{name: values[:, None] for name, values in self.by_period.items()},
         }
         return {name: np.broadcast_to(values, shape).ravel() for name, values in factors.items()}
+
+
+def _smoothed_slope(cells: Mask, sigmas: Floats, along: int) -> Floats:
+    """The derivative of a Gaussian blur. To import SciPy's would add a quarter to a short run."""
+    values = cells.astype(np.float64)
+    for axis, sigma in enumerate(sigmas):
+        reach = round(4 * sigma)
+        offsets = np.arange(-reach, reach + 1) / sigma
+        bell = np.exp(-0.5 * offsets**2)
+        weights = bell / bell.sum() * (-offsets / sigma if axis == along else 1)
+        wider = np.apply_along_axis(np.convolve, axis, values, weights)
+        values = wider.take(reach + np.arange(cells.shape[axis]), axis)
+    return values

@@ -10,9 +10,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 
 from emberline.behaviour import gale
 from emberline.runtime.arrays import Floats
@@ -95,7 +95,8 @@ def edge_steering(factors: EdgeFactors, model: SpreadModel) -> Steering:
     if established[0] > 0 and len(front.sources):
         moves = chance(factors.of_sources(), AT_ALL)
         out = established[0] * (1 - moves) / (1 - moves + settings.live_gain * moves)
-        scores = ndtri(np.clip(1 - out, _LEAST_CHANCE, 1))
+        alight = np.clip(1 - out, _LEAST_CHANCE, 1 - 1e-15).tolist()
+        scores = np.array(list(map(NormalDist().inv_cdf, alight)))
         scores[~front.fire.outlined.flat[front.sources]] = np.inf
     return Steering(
         pace=np.minimum(pace / np.maximum(established[:, None], 1e-9) ** 2, _NEVER_RESTS),

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from emberline.behaviour.fire import flame_length_m
 from emberline.geo.windows import bounding_slices
 from emberline.runtime.arrays import Floats, Floats32, Integers, Mask
-from emberline.runtime.compiled import kernel
+from emberline.runtime.compiled import inlined, kernel
 from emberline.runtime.parallel import map_in_order
 from emberline.runtime.progress import Progress, silent
 from emberline.spread.members import Burn, Member
@@ -64,7 +64,9 @@ class Ensemble:
         outline = _at_least(np.bincount(self.counts[self.counts > 0], minlength=size))
         agreement = np.zeros(size)
         for patch in self.patches:
-            shared = _at_least(_tally_counts(patch.ticks, self.counts[patch.box], size))
+            tally = np.zeros(size, np.int64)
+            _tally_counts(patch.ticks, self.counts, patch.box[0].start, patch.box[1].start, tally)
+            shared = _at_least(tally)
             agreement += shared / np.maximum(outline + shared[0], 1)
         return 1 + int(np.argmax(agreement[1 : size // 2 + 1]))
 
@@ -125,8 +127,11 @@ def burn_all(
 
     def burn_one(member: Member) -> tuple[Burn, _Patch]:
         fire = burn(member)
-        top, left, ticks, growth = _paint(fire.cells, fire.arrival_s, alight, _TICKS / duration_s)
-        box = slice(top, top + ticks.shape[0]), slice(left, left + ticks.shape[1])
+        top, bottom, left, right = _bounds(fire.cells, alight.shape[1])
+        box = slice(top, bottom), slice(left, right)
+        ticks = np.full((bottom - top, right - left), _NEVER, np.uint16)
+        growth = np.zeros(AREA_TIMES + 1, np.int64)
+        _paint(fire.cells, fire.arrival_s, alight, _TICKS / duration_s, top, left, ticks, growth)
         return fire, _Patch(box, ticks, np.cumsum(growth))
 
     patches, counts, heat = [], np.zeros(alight.shape, np.uint16), None
@@ -159,24 +164,39 @@ def _within(box: Box, spans: Sequence[tuple[int, int]]) -> tuple[slice, ...]:
 
 
 @kernel
+def _bounds(cells: NDArray[np.int32], width: int) -> tuple[int, int, int, int]:
+    """The first row and the end of the rows that hold these cells, and the same of the columns."""
+    top, bottom, left, right = 1 << 31, 0, width, 0
+    for cell in cells:
+        row, column = _row_column(cell, width)
+        top, bottom = min(top, row), max(bottom, row + 1)
+        left, right = min(left, column), max(right, column + 1)
+    return min(top, bottom), bottom, min(left, right), right
+
+
+@kernel
 def _paint(
-    cells: NDArray[np.int32], arrival_s: Floats32, alight: Mask, ticks_per_s: float
-) -> tuple[int, int, NDArray[np.uint16], Integers]:
-    width = np.uint32(alight.shape[1])
-    rows = cells.view(np.uint32) // width
-    columns = cells.view(np.uint32) - rows * width
-    growth = np.zeros(AREA_TIMES + 1, np.int64)
-    if not len(cells):
-        return 0, 0, np.empty((0, 0), np.uint16), growth
-    top, left = rows.min(), columns.min()
-    shape = int(rows.max() - top) + 1, int(columns.max() - left) + 1
-    ticks = np.full((np.int64(shape[0]), np.int64(shape[1])), _NEVER, np.uint16)
+    cells: NDArray[np.int32],
+    arrival_s: Floats32,
+    alight: Mask,
+    ticks_per_s: float,
+    top: int,
+    left: int,
+    ticks: NDArray[np.uint16],
+    growth: Integers,
+) -> None:
     for index in range(len(cells)):
-        if not alight[rows[index], columns[index]]:
+        row, column = _row_column(cells[index], alight.shape[1])
+        if not alight[row, column]:
             tick = min(max(math.ceil(arrival_s[index] * ticks_per_s), 1), _TICKS)
-            ticks[rows[index] - top, columns[index] - left] = tick
+            ticks[row - top, column - left] = tick
             growth[(tick - 1) // _TICKS_PER_AREA_TIME + 1] += 1
-    return int(top), int(left), ticks, growth
+
+
+@inlined
+def _row_column(cell: int, width: int) -> tuple[int, int]:
+    row = int(np.int64(np.uint32(cell) // np.uint32(width)))
+    return row, cell - row * width
 
 
 @kernel
@@ -187,11 +207,11 @@ def _add_heat(heat: Floats32, cells: NDArray[np.int32], intensity_kw_m: Floats32
 
 
 @kernel
-def _tally_counts(ticks: NDArray[np.uint16], counts: NDArray[np.uint16], size: int) -> Integers:
+def _tally_counts(
+    ticks: NDArray[np.uint16], counts: NDArray[np.uint16], top: int, left: int, tally: Integers
+) -> None:
     """How many of a member's cells have each count."""
-    tally = np.zeros(size, np.int64)
     for row in range(ticks.shape[0]):
         for column in range(ticks.shape[1]):
             if ticks[row, column] != _NEVER:
-                tally[counts[row, column]] += 1
-    return tally
+                tally[counts[top + row, left + column]] += 1

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emberline.behaviour.spotting import ember_offset_m
-from emberline.runtime.arrays import Floats32
+from emberline.runtime.arrays import Floats, Floats32
 from emberline.runtime.compiled import inlined, lean_kernel
 from emberline.runtime.seeds import keyed_uniform
 from emberline.spread.cell_fire import Conditions, Fire, Ground, cell_fire, cell_wind
@@ -90,9 +90,9 @@ def advance(
             if now < 0.0:
                 continue
             space.clock_s[np.uint64(cell)] = -1.0 - now
-            period = _period_at(conditions, now, period)
+            period = _period_at(conditions.bounds_s, now, period)
             fire = _fire(front, cell, period)
-            intensity_kw_m = fire[3] * _share_of_head(front, cell, now, fire)
+            intensity_kw_m = fire[3] * _share_of_head(ground, space.clock_s, cell, now, fire)
             space.burned[count], space.burned_s[count] = cell, now
             space.burned_kw_m[count] = intensity_kw_m
             if len(space.came_from):
@@ -104,7 +104,7 @@ def advance(
     for index in range(count):
         cell = space.burned[index]
         space.clock_s[cell] = space.closes_s[cell]
-        row, column = _row_column(ground, cell)
+        row, column = _row_column(ground.columns, cell)
         space.burned[index] = row * ground.columns + column
     return count
 
@@ -117,7 +117,7 @@ def _spread(
     began_s, ends_s = front.conditions.bounds_s[period], front.conditions.bounds_s[period + 1]
     level, middle = DRIFT_LEVELS / fire[0], DRIFT_LEVELS + 0.5
     drift = int(fire[1] * level + middle) * (2 * DRIFT_LEVELS + 1) + int(fire[2] * level + middle)
-    spans, steps, clock_s = front.stencils.spans, front.stencils.steps, front.space.clock_s
+    (spans, steps), clock_s, closes_s = front.stencils, front.space.clock_s, front.space.closes_s
     # Listed first, without a branch that the processor could not predict.
     open_steps, count = front.space.open_steps, np.uint64(0)
     for index in range(spans[np.uint64(drift), 0], spans[np.uint64(drift), 1]):
@@ -126,37 +126,47 @@ def _spread(
     for index in range(count):
         step = steps[open_steps[index]]
         latest = clock_s[np.uint64(cell + step["target"])]
-        if step["touches"] and _closing_s(front, cell, step) <= now:
+        if step["touches"] and _closing_s(closes_s, cell, step) <= now:
             continue
         a, w_x, w_y = _step_metric(front, cell, step, period)
-        leaves, x, y, length = _quickest_ray(front, cell, step, now, a, w_x, w_y)
+        leaves, x, y, length = _quickest_ray(clock_s, closes_s, steps, cell, step, now, a, w_x, w_y)
         if lead_m > 0.0:
             share = 1.0 - lead_m / length
             x, y, length = share * x, share * y, share * length
         arrives = leaves + a * length - w_x * x - w_y * y
         if leaves < began_s or arrives > ends_s:
             arrives = _through_periods(front, cell, step, period, leaves, x, y, latest)
-        if np.float32(arrives) < latest and arrives < _closing_s(front, cell, step):
+        if np.float32(arrives) < latest and arrives < _closing_s(closes_s, cell, step):
             _offer(front.space, cell + step["target"], arrives, bucket)
             if len(front.space.came_from):
-                _trace(front.space, cell, step, x, y)
+                _trace(front.space.came_from, clock_s, cell, step, x, y)
 
 
 @inlined
-def _trace(space: Workspace, cell: int, step: np.void, x: float, y: float) -> None:
+def _trace(
+    came_from: NDArray[np.int32], clock_s: Floats32, cell: int, step: np.void, x: float, y: float
+) -> None:
     """Credit a ray to one of the two cells that it left between, by lot, to favour no direction."""
     source, lot = cell, keyed_uniform(0, cell, 0)
     for side in range(2):
         beside = cell + step["beside"][side]
         along = (x - step["x"]) * step["edge_x"][side] + (y - step["y"]) * step["edge_y"][side]
-        if along * step["per_edge"][side] ** 2 > lot and space.clock_s[beside] < 0.0:
+        if along * step["per_edge"][side] ** 2 > lot and clock_s[beside] < 0.0:
             source = beside
-    space.came_from[cell + step["target"]] = space.came_from[source]
+    came_from[cell + step["target"]] = came_from[source]
 
 
 @inlined
 def _quickest_ray(
-    front: _Front, cell: int, step: np.void, now: float, a: float, w_x: float, w_y: float
+    clock_s: Floats32,
+    closes_s: Floats32,
+    steps: NDArray[np.void],
+    cell: int,
+    step: np.void,
+    now: float,
+    a: float,
+    w_x: float,
+    w_y: float,
 ) -> tuple[float, float, float, float]:
     """When the best ray to a step's target leaves, its x and y, and its length.
 
@@ -166,7 +176,7 @@ def _quickest_ray(
     least = a * step["length"]
     for side in range(2):
         beside = cell + step["beside"][side]
-        stored = front.space.clock_s[np.uint64(beside)]
+        stored = clock_s[np.uint64(beside)]
         earlier_s = now + 1.0 + stored
         edge_x, edge_y, per_edge = (
             step["edge_x"][side],
@@ -180,8 +190,8 @@ def _quickest_ray(
             continue
         across = math.sqrt(a * a - along * along)
         cost = step["height"][side] * across + along * step["foot"][side]
-        other = front.stencils.steps[step["beside_step"][side]]
-        if cost < least and (other["touches"] == 0 or _closing_s(front, beside, other) > now):
+        other = steps[step["beside_step"][side]]
+        if cost < least and (other["touches"] == 0 or _closing_s(closes_s, beside, other) > now):
             least, reach = cost, step["height"][side] / across
             part = (along * reach - step["foot"][side]) * per_edge
             x, y = step["x"] + part * edge_x, step["y"] + part * edge_y
@@ -203,7 +213,7 @@ def _through_periods(
     """The arrival of a ray that meets a change of weather; infinity if not before `latest`."""
     bounds_s = front.conditions.bounds_s
     time, left, length = leaves, 1.0, math.sqrt(x * x + y * y)
-    period = _period_at(front.conditions, leaves, period)
+    period = _period_at(bounds_s, leaves, period)
     while time < latest and period < len(bounds_s) - 1:
         a, w_x, w_y = _step_metric(front, cell, step, period)
         whole_s = a * length - w_x * x - w_y * y
@@ -231,9 +241,8 @@ def _step_metric(
 
 
 @inlined
-def _closing_s(front: _Front, cell: int, step: np.void) -> float:
+def _closing_s(closes_s: Floats32, cell: int, step: np.void) -> float:
     """From when something between its ends blocks a step. A diagonal needs one open side."""
-    closes_s = front.space.closes_s
     one, other = np.uint64(cell + step["sides"][0]), np.uint64(cell + step["sides"][1])
     closing_s = max(closes_s[one], closes_s[other])
     for index in range(step["touches"]):
@@ -246,7 +255,7 @@ def _fire(front: _Front, cell: int, period: int) -> Fire:
     kept = front.space.memo[np.uint64((cell + period * 20011) & (MEMO_SIZE - 1))]
     if kept["key"] != (period << 32) + cell:
         kept["key"] = (period << 32) + cell
-        row, column = _row_column(front.ground, cell)
+        row, column = _row_column(front.ground.columns, cell)
         fire = cell_fire(front.ground, front.conditions, row, column, period)
         kept["a"], kept["w_x"], kept["w_y"], kept["kw_m"] = fire
     return (
@@ -258,11 +267,10 @@ def _fire(front: _Front, cell: int, period: int) -> Fire:
 
 
 @inlined
-def _share_of_head(front: _Front, cell: int, now: float, fire: Fire) -> float:
+def _share_of_head(ground: Ground, clock_s: Floats32, cell: int, now: float, fire: Fire) -> float:
     """The front's speed along its normal over the head's: 1 at the head, less on the flanks."""
-    clock_s, stride = front.space.clock_s, front.ground.columns + 2 * REACH
-    by_x = _lag_s(clock_s, cell, 1, now) / front.ground.cell_width_m
-    by_y = _lag_s(clock_s, cell, stride, now) / front.ground.cell_height_m
+    by_x = _lag_s(clock_s, cell, 1, now) / ground.cell_width_m
+    by_y = _lag_s(clock_s, cell, ground.columns + 2 * REACH, now) / ground.cell_height_m
     drift = math.sqrt(fire[1] * fire[1] + fire[2] * fire[2])
     head, back = fire[0] - drift, fire[0] + drift
     return head / min(max(math.sqrt(by_x * by_x + by_y * by_y), head), back)
@@ -281,7 +289,7 @@ def _throw_embers(
     front: _Front, cell: int, now: float, period: int, bucket: int, intensity_kw_m: float
 ) -> None:
     ground, conditions = front.ground, front.conditions
-    row, column = _row_column(ground, cell)
+    row, column = _row_column(ground.columns, cell)
     seed, key = conditions.seed, ((row + ground.origin_row) << 32) + column + ground.origin_column
     expected = conditions.embers_per_mw_m[period] * min(intensity_kw_m / 1000, _MOST_EMBER_MW_M)
     for ember in range(int(expected + keyed_uniform(seed, key, 0))):
@@ -327,20 +335,20 @@ def _take(space: Workspace, bucket: int) -> int:
     entry = np.uint64(space.buckets[bucket])
     space.buckets[bucket] = space.entries[entry, 1]
     space.entries[entry, 1], space.counters[_FREE] = space.counters[_FREE], entry
-    return int(space.entries[entry, 0])
+    return int(np.int64(space.entries[entry, 0]))
 
 
 @inlined
-def _period_at(conditions: Conditions, time_s: float, period: int) -> int:
+def _period_at(bounds_s: Floats, time_s: float, period: int) -> int:
     """The period that holds a time, searching from one nearby."""
-    while time_s < conditions.bounds_s[period]:
+    while time_s < bounds_s[period]:
         period -= 1
-    while period + 2 < len(conditions.bounds_s) and time_s >= conditions.bounds_s[period + 1]:
+    while period + 2 < len(bounds_s) and time_s >= bounds_s[period + 1]:
         period += 1
     return period
 
 
 @inlined
-def _row_column(ground: Ground, cell: int) -> tuple[int, int]:
-    row, column = divmod(np.uint32(cell), np.uint32(ground.columns + 2 * REACH))
+def _row_column(columns: int, cell: int) -> tuple[int, int]:
+    row, column = divmod(np.uint32(cell), np.uint32(columns + 2 * REACH))
     return int(row) - REACH, int(column) - REACH
