@@ -67,6 +67,15 @@ def move_points(points: Floats, source: CRS, target: CRS) -> Floats:
         return np.column_stack(mover.transform(*points.T))
 
 
+def utm_zone(lon: float, lat: float) -> CRS:
+    return CRS.from_epsg((32601 if lat >= 0 else 32701) + int((lon + 180) % 360 // 6))
+
+
+def near_longitude(points: Floats, lon: float) -> Floats:
+    """The same places, with longitudes within 180° of `lon`: the antimeridian cuts nothing."""
+    return points + np.outer(np.rint((lon - points[:, 0]) / 360), (360, 0))
+
+
 def _could_be_degrees(bounds: tuple[float, ...]) -> bool:
     west, south, east, north = bounds
     return max(abs(west), abs(east)) <= 361 and max(abs(south), abs(north)) <= 90.5

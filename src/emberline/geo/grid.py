@@ -8,6 +8,9 @@ import pyproj
 from affine import Affine
 from rasterio.crs import CRS
 
+from emberline.geo.crs import move_points, near_longitude
+from emberline.runtime.arrays import Floats
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -47,6 +50,30 @@ class Grid:
         """The place at a position counted in cells from the top left corner."""
         lon, lat = self._to_degrees.transform(*(self.transform @ (column, row)))
         return float(lon), float(lat)
+
+    def lattice(self, crs: CRS, per_side: int = 21) -> Floats:
+        """Points all over the grid in another CRS, without those that it cannot show."""
+        columns, rows = np.meshgrid(*(np.linspace(0, n, per_side) for n in self.shape[::-1]))
+        own = np.column_stack(self.transform @ (columns.ravel(), rows.ravel()))
+        points = move_points(own, self.crs, crs)
+        return points[np.isfinite(points).all(axis=1)]
+
+    def cells_at(self, points: Floats) -> Floats:
+        """The row and column, counted from the top left corner, of points in the grid's CRS."""
+        if self.crs.is_geographic:
+            middle, _ = self.transform @ (self.shape[1] / 2, self.shape[0] / 2)
+            points = near_longitude(points, middle)
+        return np.column_stack((~self.transform @ points.T)[::-1])
+
+    def under(self, other: "Grid", margin: int) -> tuple[slice, slice] | None:
+        """The rows and columns that lie under another grid, in any CRS, or None if none do."""
+        cells = self.cells_at(other.lattice(self.crs, 9))
+        if not len(cells):
+            return None
+        first = np.clip(np.floor(cells.min(axis=0)) - margin, 0, self.shape).astype(int).tolist()
+        last = np.clip(np.ceil(cells.max(axis=0)) + margin, 0, self.shape).astype(int).tolist()
+        rows, columns = map(slice, first, last)
+        return (rows, columns) if rows.start < rows.stop and columns.start < columns.stop else None
 
     def window(self, rows: slice, columns: slice) -> "Grid":
         """The part of this grid that `array[rows, columns]` covers."""

@@ -2,11 +2,10 @@
 
 import math
 
-import numpy as np
 from affine import Affine
 from rasterio.crs import CRS
 
-from emberline.geo.crs import move_points
+from emberline.geo.crs import utm_zone
 from emberline.geo.grid import Grid
 
 _MOST_SKEW_DEG = 8.0
@@ -31,18 +30,11 @@ def metric_grid(own: Grid, cell_size_m: float | None = None) -> Grid:
     natural_m = float(f"{math.sqrt(own.cell_width_m * own.cell_height_m):.2g}")
     if not natural_m > 0:
         return own
-    return _covering(own, _utm_zone(*own.centre_lon_lat), cell_size_m or natural_m)
-
-
-def _utm_zone(lon: float, lat: float) -> CRS:
-    return CRS.from_epsg((32601 if lat >= 0 else 32701) + int((lon + 180) % 360 // 6))
+    return _covering(own, utm_zone(*own.centre_lon_lat), cell_size_m or natural_m)
 
 
 def _covering(own: Grid, crs: CRS, cell_m: float) -> Grid:
-    columns, rows = np.meshgrid(*(np.linspace(0, length, 21) for length in own.shape[::-1]))
-    lattice = np.column_stack(own.transform @ (columns.ravel(), rows.ravel()))
-    points = move_points(lattice, own.crs, crs)
-    points = points[np.isfinite(points).all(axis=1)]
+    points = own.lattice(crs)
     (west, south), (east, north) = points.min(axis=0), points.max(axis=0)
     height, width = (math.ceil(span / cell_m - 1e-6) for span in (north - south, east - west))
     return Grid(crs, Affine(cell_m, 0, float(west), 0, -cell_m, float(north)), (height, width))

@@ -23,7 +23,7 @@ from rasterio.windows import Window
 from emberline.geo.crs import crs_of_file, move_points
 from emberline.geo.grid import Grid
 from emberline.geo.offline import open_local_raster
-from emberline.runtime.arrays import Floats, Floats32, Mask
+from emberline.runtime.arrays import Floats32, Mask
 from emberline.runtime.errors import InputError
 
 RASTER_SUFFIXES = (".tif", ".tiff", ".asc", ".img", ".vrt", ".bil", ".hgt", ".jp2", ".lcp")
@@ -84,7 +84,7 @@ class Band:
 
     def overlaps(self, grid: Grid) -> bool:
         """Whether the band's extent meets the grid's."""
-        return self._cover(grid, 0) is not None
+        return self.grid.under(grid, 0) is not None
 
     def _check_size(self, shape: tuple[int, int], most: int) -> None:
         if shape[0] * shape[1] > most:
@@ -136,8 +136,8 @@ class Band:
         values = np.full(window.shape, np.nan, np.float32)
         for top, left in product(tops, lefts):
             tile = grid.window(slice(top, top + side), slice(left, left + side))
-            warped = self._warped(file, tile, pool if fineness > 1.5 else blend, fineness)
-            part = warped[
+            whole = self._warped(file, tile, pool if fineness > 1.5 else blend, fineness)
+            part = whole[
                 max(rows.start - top, 0) : rows.stop - top,
                 max(columns.start - left, 0) : columns.stop - left,
             ]
@@ -148,52 +148,42 @@ class Band:
     def _warped(
         self, file: DatasetReader, tile: Grid, resampling: Resampling, fineness: float
     ) -> Floats32:
-        values = np.full(tile.shape, np.nan, np.float32)
-        cover = self._cover(tile, 2 + int(fineness))
-        if cover is not None:
-            reproject(
-                self._stored(file, *cover),
-                values,
-                src_transform=self.grid.window(*cover).transform,
-                src_crs=self.grid.crs,
-                src_nodata=np.nan,
-                dst_transform=tile.transform,
-                dst_crs=tile.crs,
-                dst_nodata=np.nan,
-                resampling=resampling,
-                XSCALE=1,
-                YSCALE=1,
-            )
-        return values
-
-    def _positions(self, grid: Grid, columns: Floats, rows: Floats) -> Floats:
-        """The band's own rows and columns at positions on `grid`."""
-        points = np.column_stack(grid.transform @ (columns.ravel(), rows.ravel()))
-        moved = move_points(points, grid.crs, self.grid.crs)
-        moved = moved[np.isfinite(moved).all(axis=1)]
-        if self.grid.crs.is_geographic:
-            middle, _ = self.grid.transform @ (self.grid.shape[1] / 2, self.grid.shape[0] / 2)
-            moved[:, 0] += 360 * np.rint((middle - moved[:, 0]) / 360)
-        return np.column_stack((~self.grid.transform @ moved.T)[::-1])
-
-    def _cover(self, grid: Grid, margin: int) -> tuple[slice, slice] | None:
-        """The band's rows and columns under `grid`."""
-        lattice = np.meshgrid(*(np.linspace(0, length, 9) for length in grid.shape[::-1]))
-        positions = self._positions(grid, *lattice)
-        if not len(positions):
-            return None
-        first = np.clip(np.floor(positions.min(axis=0)) - margin, 0, self.grid.shape).astype(int)
-        last = np.clip(np.ceil(positions.max(axis=0)) + margin, 0, self.grid.shape).astype(int)
-        if (first >= last).any():
-            return None
-        return slice(first[0], last[0]), slice(first[1], last[1])
+        cover = self.grid.under(tile, 2 + int(fineness))
+        if cover is None:
+            return np.full(tile.shape, np.nan, np.float32)
+        return warped(
+            self._stored(file, *cover), self.grid.window(*cover), tile, resampling, np.nan
+        )
 
     def _cells_per_step(self, grid: Grid) -> float:
         """How many of the band's cells lie along one cell of `grid`."""
         columns = grid.shape[1] / 2 + np.array([0.0, 1, 0])
         rows = grid.shape[0] / 2 + np.array([0.0, 0, 1])
-        positions = self._positions(grid, columns, rows)
-        return float(np.sqrt(abs(np.linalg.det(positions[1:] - positions[0]))))
+        points = np.column_stack(grid.transform @ (columns, rows))
+        cells = self.grid.cells_at(move_points(points, grid.crs, self.grid.crs))
+        return float(np.sqrt(abs(np.linalg.det(cells[1:] - cells[0]))))
+
+
+def warped(
+    values: NDArray[Any], source: Grid, target: Grid, resampling: Resampling, nodata: float | None
+) -> NDArray[Any]:
+    """One or more layers on another grid, with `nodata` or 0 where they do not reach."""
+    result = np.full((*values.shape[:-2], *target.shape), nodata or 0, values.dtype)
+    reproject(
+        values,
+        result,
+        src_transform=source.transform,
+        src_crs=source.crs,
+        src_nodata=nodata,
+        dst_transform=target.transform,
+        dst_crs=target.crs,
+        dst_nodata=nodata,
+        resampling=resampling,
+        # Else GDAL widens its kernel by the ratio of the two windows, which changes with them.
+        XSCALE=1,
+        YSCALE=1,
+    )
+    return result
 
 
 @contextmanager
@@ -209,7 +199,8 @@ def open_raster(path: Path) -> Iterator[DatasetReader]:
     except RasterioError as error:
         raise InputError(
             f"{path} cannot be read as a raster: it is damaged, cut short or of another kind "
-            f"({str(error.__cause__ or error).rstrip('.')}). Give a GeoTIFF, .asc or .lcp file."
+            f"({str(error.__cause__ or error).rstrip('.')}). Give a GeoTIFF, .asc or .lcp file, "
+            "not zipped."
         ) from error
 
 

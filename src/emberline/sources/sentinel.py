@@ -49,8 +49,10 @@ class Composite:
         return f"{days}, clear on {1 - self.unseen.mean():.0%} of the area"
 
     def band_files(self, folder: str) -> dict[str, Layer | bytes]:
+        """Their dates tell `spread scar` which came first."""
+        title = f"reflectance, {self.describe()}"
         return {
-            f"{folder}/sentinel2_{_BAND_NUMBERS[name]}.tif": Layer(values, f"{name} reflectance")
+            f"{folder}/sentinel2_{_BAND_NUMBERS[name]}.tif": Layer(values, f"{name} {title}")
             for name, values in self.bands.items()
         }
 

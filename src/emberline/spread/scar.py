@@ -72,11 +72,6 @@ class Change:
         """Ground that is seen on both dates."""
         return np.asarray(np.isfinite(self.dnbr))
 
-    @property
-    def healed(self) -> Mask:
-        """Ground that would be taken for char if the dates were swapped."""
-        return (self.nbr_before < 0) & (self.dnbr < -SEVERITY_DNBR[1])
-
     @cached_property
     def unseen(self) -> Mask:
         return np.asarray(np.isnan(sum([*self.before, *self.after])))

@@ -32,6 +32,7 @@ _SENSOR_NAMES = {
 _BAND_NUMBER = re.compile(r"(?:band|(?<![a-z])(?<!s2)b)[ _-]?0?(8a(?![a-z])|\d\d?(?!\d))")
 _QUALITY = re.compile(r"qa_pixel|(?<![a-z])scl(?![a-z])")
 _RESOLUTION = re.compile(r"_(\d0)m$")
+_DAY = re.compile(r"(?<!\d)(19[89]\d|20\d\d)[-_]?(0[1-9]|1[0-2])[-_]?([0-2]\d|3[01])(?!\d)")
 _ROLES = {"nir": "near-infrared", "swir": "2.2 µm short-wave infrared"}
 # Landsat Collection 2: fill, dilated cloud, cirrus, cloud, shadow, snow.
 _QA_HIDDEN_BITS = 0b111111
@@ -51,6 +52,13 @@ class Scene:
     @property
     def files(self) -> list[Path]:
         return [band.path for band in [*self.bands.values(), self.quality] if band]
+
+    @property
+    def day(self) -> str | None:
+        """As YYYYMMDD, if it is in the name of a file, of its band or of the folder."""
+        band = self.bands["nir"]
+        found = _DAY.search(f"{band.path.name} {band.name} {self.folder.resolve().name}")
+        return "".join(found.groups()) if found else None
 
     def hidden(self, grid: Grid, rows: slice, columns: slice) -> Mask:
         """The cells under cloud, its shadow or snow."""

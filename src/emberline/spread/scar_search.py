@@ -11,7 +11,7 @@ from emberline.geo.metric_grid import metric_grid
 from emberline.geo.windows import widened
 from emberline.runtime.arrays import Mask
 from emberline.runtime.errors import InputError
-from emberline.spread.scar import Change, Picture, find_burns, patches
+from emberline.spread.scar import SEVERITY_DNBR, Change, Picture, find_burns, patches
 from emberline.spread.scar_bands import Scene
 
 MOST_CELLS = 70_000_000
@@ -19,6 +19,7 @@ NEAR_M = 1000.0
 _SAME_FIRE_M, _BESIDE_M = 300.0, 150.0
 _FIRST_WINDOW_CELLS = 1200
 _EDGE_CELLS = 40
+_SWAPPED_RATIO = 2
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,25 @@ class Scar:
 
 
 def find_scar(before: Scene, after: Scene, near: tuple[float, float] | None) -> Scar:
-    """On the later scene's grid. A window around `near` grows until it holds the whole burn."""
+    """On the later scene's grid. Scenes that are given in the wrong order are refused."""
+    dated = before.day and after.day and before.day != after.day
+    if dated and str(before.day) > str(after.day):
+        raise InputError(
+            f"By their names, {before.folder} ({before.day}) is later than {after.folder} "
+            f"({after.day}). Swap --before and --after."
+        )
+    scar = _search(before, after, near)
+    if not dated and (earlier_ha := _earlier_burn_ha(scar, near, after)):
+        raise InputError(
+            f"--before and --after seem to be swapped: a burn of {earlier_ha:,.0f} ha in "
+            f"{before.folder} is gone in {after.folder}. Swap them. If it is an old burn that has "
+            "grown back, put each scene's date in its folder's name, as in after-2024-08-31."
+        )
+    return scar
+
+
+def _search(before: Scene, after: Scene, near: tuple[float, float] | None) -> Scar:
+    """A window around `near` grows until it holds the whole burn."""
     whole = metric_grid(after.bands["swir"].grid)
     if near is None:
         change = _read(before, after, whole, whole)
@@ -43,11 +62,22 @@ def find_scar(before: Scene, after: Scene, near: tuple[float, float] | None) -> 
         window = widened(cell, (side, side), whole)
         change = _read(before, after, whole, window)
         every_burn = find_burns(change)
-        row, column = (span.start for span in cell.slices_in(window))
-        burned = _fire_at(change, every_burn, row, column)
+        burned = _fire_at(change, every_burn, cell)
         if not _is_cut(burned, window, whole):
             return Scar(whole, change, burned, every_burn)
         side *= 2
+
+
+def _earlier_burn_ha(scar: Scar, near: tuple[float, float] | None, after: Scene) -> float:
+    """The burn that the scenes show in the other order, if it is clearly the larger, or else 0."""
+    change, least = scar.change, _SWAPPED_RATIO * scar.burned.sum()
+    if (change.dnbr < -SEVERITY_DNBR[1]).sum() <= least:
+        return 0.0
+    backwards = Change(change.grid, change.after, change.before)
+    burned = find_burns(backwards)
+    if near:
+        burned = _fire_at(backwards, burned, _cell_at(near, scar.whole, after))
+    return float(burned.sum() * change.grid.cell_area_ha) if burned.sum() > least else 0.0
 
 
 def _read(before: Scene, after: Scene, whole: Grid, window: Grid) -> Change:
@@ -80,8 +110,9 @@ def _cell_at(near: tuple[float, float], whole: Grid, scene: Scene) -> Grid:
     return whole.window(slice(int(row), int(row) + 1), slice(int(column), int(column) + 1))
 
 
-def _fire_at(change: Change, every_burn: Mask, row: int, column: int) -> Mask:
+def _fire_at(change: Change, every_burn: Mask, cell: Grid) -> Mask:
     """The largest fire at the cell, or else the nearest, with the spots that lie close to it."""
+    row, column = (span.start for span in cell.slices_in(change.grid))
     fires = patches(change.around(every_burn, _SAME_FIRE_M / 2)) * every_burn
     rows, columns = np.nonzero(fires)
     grid = change.grid

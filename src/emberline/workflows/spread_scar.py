@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from emberline import __version__
-from emberline.geo.crs import LON_LAT, move_points, parse_crs
+from emberline.geo.crs import LON_LAT, move_points, near_longitude, parse_crs
 from emberline.geo.grid import Grid
 from emberline.geo.raster import write_raster
 from emberline.report.maps import Map, frame_around
@@ -91,7 +91,7 @@ def _require_burn(scar: Scar, before: Path, after: Path, near: tuple[float, floa
     if scar.burned.any():
         return
     where = f" within {NEAR_M:.0f} m of --near" if near else ""
-    remedy = "Check that the fire lies between their dates, and that they are not swapped."
+    remedy = "Check that the fire lies between their dates."
     if scar.every_burn.any():
         labels = patches(scar.every_burn)
         rows, columns = np.nonzero(labels == np.bincount(labels[labels > 0]).argmax())
@@ -119,8 +119,6 @@ def _warnings(
         warnings.append("The burn meets cloud or the edge of a scene, so it may be larger.")
     if hidden_ha := (change.unseen & burned).sum() * change.grid.cell_area_ha:
         warnings.append(f"{hidden_ha:,.1f} ha within the burn are not seen, and count as burned.")
-    if change.healed.sum() > 5 * scar.every_burn.sum():
-        warnings.append("The earlier scene shows far more burn than the later. Are they swapped?")
     if near is None and (count := patches(burned).max()) > 1:
         warnings.append(
             f"The burn has {count} separate patches, and harvests can look like burns. "
@@ -167,9 +165,7 @@ def _write_polygons(scar: Scar, path: Path) -> None:
 
 def _in_degrees(points: Floats, grid: Grid) -> Floats:
     """Longitudes run on past 180°, so that an outline across it stays whole."""
-    moved = move_points(points, grid.crs, LON_LAT)
-    moved[:, 0] += 360 * np.rint((grid.centre_lon_lat[0] - moved[:, 0]) / 360)
-    return moved.round(7)
+    return near_longitude(move_points(points, grid.crs, LON_LAT), grid.centre_lon_lat[0]).round(7)
 
 
 def _draw(scar: Scar, classes: NDArray[np.uint8], title: str) -> Image.Image:

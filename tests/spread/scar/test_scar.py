@@ -176,18 +176,29 @@ def test_a_dry_date_takes_the_scaling_of_the_other(land, scar):
     assert scar().err.count("read as Landsat Level 1") == 2
 
 
-def test_swapped_dates_are_noticed_beside_a_small_burn(land, scar):
+def test_swapped_scenes_are_refused_unless_the_place_or_the_dates_clear_them(land, scar, emberline):
     land.turn(land.disc(60, 40, 30), "char", dates=["before"])
+    land.turn(land.disc(100, 40, 5), "char")
+    land.write()
+    for near in ((), ("--near", land.near(60, 40)), ("--near", land.near(88, 40))):
+        assert "seem to be swapped: a burn of 25" in scar(*near).err
+    assert not (land.folder / "scar").exists()
     land.turn(land.disc(120, 120, 5), "char")
     land.write()
-    assert "Are they swapped?" in scar().err
+    assert scar("--near", land.near(120, 120)).status == 0
+    assert land.iou(land.disc(120, 120, 5)) > 0.9
+
+    first = (land.folder / "before").rename(land.folder / "2024-06-01")
+    last = (land.folder / "after").rename(land.folder / "after_20240831")
+    command = "spread", "scar", "--sensor", "landsat8", "--out", land.folder / "scar"
+    assert emberline(*command, "--before", first, "--after", last).status == 0
+    assert "Swap --before" in emberline(*command, "--before", last, "--after", first).err
 
 
 def test_bad_input_names_its_cause(land, scar, emberline):
     assert "is not a folder" in scar().err
-    land.turn(land.disc(60, 40, 20), "char", dates=["before"])
     land.write()
-    assert "not swapped" in scar().err
+    assert "No burn shows" in scar().err
     assert "Give --sensor" in scar(sensor=None).err
     assert "is not known" in scar(sensor="modis").err
     assert "no file for band 8" in scar(sensor="sentinel2").err
