@@ -176,13 +176,20 @@ def test_a_partial_fetch_does_not_remove_the_rest(fetch, out):
     assert "holds dem from an earlier fetch" in fetch("weather").err and (out / "dem.tif").exists()
 
 
-def test_an_interrupt_ends_the_wait_for_a_job(services, out):
+def test_a_cache_that_cannot_be_written_is_not_blamed_on_the_service(fetch, tmp_path):
+    (tmp_path / "cache").write_text("a file")
+    message = fetch("dem").err
+    assert "EMBERLINE_CACHE" in message and "documented form" not in message
+
+
+@pytest.mark.parametrize("signal", [KeyboardInterrupt, InterruptedError])
+def test_an_interrupt_ends_the_wait_for_a_job(services, out, signal):
     def interrupt(stage, done, total):
-        raise KeyboardInterrupt
+        raise signal
 
     services.fail("job/status", Answer({"jobId": "1f0c", "status": "Pending"}))
     request = Request(Area(-121.76, 39.82, 3), TODAY, sources=("landfire",))
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(signal):
         fetch_place(request, out, progress=interrupt)
     assert len(services.asked) < 100
 

@@ -9,11 +9,9 @@ from itertools import product
 import numpy as np
 import shapely
 from affine import Affine
-from rasterio.crs import CRS
 
-from emberline.geo.crs import LON_LAT, move_points
+from emberline.geo.crs import LON_LAT, move_points, near_longitude, utm_zone
 from emberline.geo.grid import Grid
-from emberline.runtime.arrays import Floats
 from emberline.runtime.errors import InputError
 
 MOST_CELLS_A_SIDE = 4000
@@ -71,7 +69,7 @@ class Area:
     @cached_property
     def grid(self) -> Grid:
         """Its corners are multiples of the cell size, so neighbouring areas share their cells."""
-        crs = CRS.from_epsg((32601 if self.lat >= 0 else 32701) + int((self.lon + 180) % 360 // 6))
+        crs = utm_zone(self.lon, self.lat)
         x, y = move_points(np.array([[self.lon, self.lat]]), LON_LAT, crs)[0] / self.cell_size_m
         side, step = max(round(self.size_km * 1000 / self.cell_size_m), 2), self.cell_size_m
         west, north = round(x - side / 2) * step, round(y + side / 2) * step
@@ -80,7 +78,7 @@ class Area:
     @cached_property
     def boxes(self) -> list[Box]:
         """What covers the area: one box, or one on each side of the antimeridian."""
-        points = lattice(self.grid, LON_LAT, self.lon)
+        points = near_longitude(self.grid.lattice(LON_LAT), self.lon)
         west, south = (points.min(axis=0) - _MARGIN_DEG).round(4).tolist()
         east, north = (points.max(axis=0) + _MARGIN_DEG).round(4).tolist()
         return [
@@ -117,13 +115,3 @@ class Area:
 
     def today(self) -> date:
         return (datetime.now(UTC) + timedelta(hours=round(self.lon / 15))).date()
-
-
-def lattice(grid: Grid, crs: CRS, near_x: float) -> Floats:
-    """Points all over `grid` in another CRS. Longitudes are those within 180° of `near_x`."""
-    columns, rows = np.meshgrid(*(np.linspace(0, length, 21) for length in grid.shape[::-1]))
-    own = np.column_stack(grid.transform @ (columns.ravel(), rows.ravel()))
-    points = move_points(own, grid.crs, crs)
-    if crs.is_geographic:
-        points[:, 0] += 360 * np.rint((near_x - points[:, 0]) / 360)
-    return points

@@ -170,6 +170,7 @@ class Client:
             if "Range" in request.headers and response.status_code == 200:
                 raise SourceError(f"{host} does not serve parts of files")
             for chunk in response.iter_bytes():
+                self.pause(0)
                 body += chunk
                 if len(body) > MOST_BYTES or monotonic() > deadline:
                     raise SourceError(f"the reply from {host} is too long or too slow")

@@ -19,13 +19,12 @@ from numpy.typing import NDArray
 from rasterio.enums import Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
-from rasterio.warp import reproject
 from rasterio.windows import Window
 
 from emberline.geo.grid import Grid
+from emberline.geo.raster import warped
 from emberline.runtime.arrays import Floats32
 from emberline.runtime.parallel import map_in_order
-from emberline.sources.area import lattice
 from emberline.sources.client import Client, NotFound, Reply, SourceError, TryAgain, Unreachable
 
 _HEADER_BYTES = (2**16, 2**20)
@@ -92,7 +91,7 @@ def blended(patches: Iterable[Patch], grid: Grid) -> Floats32:
         fine = grid.cell_height_m > 1.6 * patch.grid.cell_height_m
         resampling = Resampling.average if fine else Resampling.bilinear
         source = Grid(patch.grid.crs, corner, padded.shape[1:])
-        sums += _warped(padded, source, grid, resampling, None)
+        sums += warped(padded, source, grid, resampling, None)
     total, weight = sums
     return np.divide(total, weight, out=np.full_like(total, np.nan), where=weight > 0.4)
 
@@ -104,28 +103,9 @@ def classes_on(patches: Iterable[Patch], grid: Grid) -> NDArray[np.uint8]:
         fine = grid.cell_height_m > 1.6 * patch.grid.cell_height_m
         resampling = Resampling.mode if fine else Resampling.nearest
         np.copyto(
-            classes, _warped(patch.values, patch.grid, grid, resampling, 0), where=classes == 0
+            classes, warped(patch.values, patch.grid, grid, resampling, 0), where=classes == 0
         )
     return classes
-
-
-def _warped(
-    values: NDArray[Any], source: Grid, target: Grid, resampling: Resampling, nodata: int | None
-) -> NDArray[Any]:
-    warped = np.zeros((*values.shape[:-2], *target.shape), values.dtype)
-    reproject(
-        values,
-        warped,
-        src_transform=source.transform,
-        src_crs=source.crs,
-        src_nodata=nodata,
-        dst_transform=target.transform,
-        dst_crs=target.crs,
-        resampling=resampling,
-        XSCALE=1,
-        YSCALE=1,
-    )
-    return warped
 
 
 class _RemoteFile:
@@ -208,16 +188,13 @@ def _plan(path: Path, grid: Grid, cells_per_step: int) -> _Plan | None:
         usable = sum(factor * cells_per_step <= 1.01 * fineness for factor in full.overviews(1))
     overview = usable - 1 if usable else None
     with _open(path, overview) as raster:
-        points = lattice(grid, raster.crs, raster.bounds.left)
-        cells = np.column_stack((~raster.transform @ points.T)[::-1])
-        first = np.clip(np.floor(cells.min(axis=0)) - _MARGIN_CELLS, 0, raster.shape).astype(int)
-        last = np.clip(np.ceil(cells.max(axis=0)) + _MARGIN_CELLS, 0, raster.shape).astype(int)
-        if (first >= last).any():
+        part = Grid(raster.crs, raster.transform, raster.shape).under(grid, _MARGIN_CELLS)
+        if part is None:
             return None
-        size = raster.block_shapes[0]
-        blocks = product(*map(range, first // size, (last - 1) // size + 1))
-        window = Window.from_slices(*zip(first.tolist(), last.tolist(), strict=True))
-        return _Plan(overview, window, [_block_span(raster, *block) for block in blocks])
+        spans = zip(part, raster.block_shapes[0], strict=True)
+        blocks = product(*(range(s.start // size, (s.stop - 1) // size + 1) for s, size in spans))
+        stored = [_block_span(raster, *block) for block in blocks]
+        return _Plan(overview, Window.from_slices(*part), stored)
 
 
 def _block_span(raster: DatasetReader, row: int, column: int) -> Span | None:

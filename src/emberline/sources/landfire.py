@@ -35,6 +35,7 @@ PRODUCTS = {
     "CBD": ("canopy_density.tif", "Canopy bulk density", "kg/m3", 100),
 }
 _POLL_S, _LONGEST_JOB_S = 5, 20 * 60
+_MOST_UNPACKED_BYTES = 4 * 2**30
 _TIFF_MARKS = (b"II", b"MM")
 
 
@@ -50,6 +51,7 @@ def fetch_landfire(client: Client, area: Area, day: date, layers: Sequence[str] 
         except SourceError:
             client.cache.forget(key)
             raise
+    values[values < 0] = np.nan  # Such as -1111, for ground that is not mapped.
     if np.isnan(values[0]).all():
         return Fetched(CREDIT, "No fuel map.", warnings=["LANDFIRE maps no fuel here."])
     year = re.search(r"20\d\d", layers[0])
@@ -121,6 +123,8 @@ def _read_layers(archive: bytes, area: Area, layers: Sequence[str]) -> list[np.n
 
 def _unpack(archive: bytes, path: Path) -> None:
     with zipfile.ZipFile(io.BytesIO(archive)) as files:
+        if sum(member.file_size for member in files.infolist()) > _MOST_UNPACKED_BYTES:
+            raise SourceError("its download is far larger than the area could need")
         for name in files.namelist():
             with files.open(name) as member:
                 if name.lower().endswith(".tif") and member.read(2) in _TIFF_MARKS:

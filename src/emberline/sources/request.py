@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
@@ -26,6 +26,7 @@ SOURCES = {
     "perimeters": "NIFC WFIGS",
 }
 MOST_DAYS, MOST_HISTORY_DAYS = 120, 11_000
+_PROGRESS_EVERY_S = 0.25
 _UNEXPECTED_FORM = (
     *(KeyError, IndexError, TypeError, ValueError, AttributeError),
     *(ShapelyError, zlib.error),
@@ -87,12 +88,14 @@ def fetch_sources(
     with ThreadPoolExecutor(len(SOURCES)) as pool:
         try:
             running = {name: pool.submit(_attempt, client, jobs[name]) for name in names}
-            progress("Fetching", 0, len(names))
-            for done, _ in enumerate(as_completed(running.values()), 1):
-                progress("Fetching", done, len(names))
-        except KeyboardInterrupt:
+            waiting = set(running.values())
+            # Told often, because it is by raising that a caller's `progress` cancels.
+            while waiting:
+                progress("Fetching", len(names) - len(waiting), len(names))
+                waiting = wait(waiting, _PROGRESS_EVERY_S).not_done
+            progress("Fetching", len(names), len(names))
+        finally:
             client.cancel()
-            raise
     outcomes = {name: job.result() for name, job in running.items()}
     fetched = {name: each for name, each in outcomes.items() if isinstance(each, Fetched)}
     failures = {name: each for name, each in outcomes.items() if isinstance(each, str)}
@@ -148,6 +151,8 @@ def _attempt(client: Client, job: Callable[[], Fetched]) -> Fetched | str:
         return job()
     except SourceError as error:
         return client.redact(str(error)).rstrip(".")
+    except (InputError, OSError) as error:
+        return f"{str(error).rstrip('.')}. EMBERLINE_CACHE sets the cache's folder"
     except _UNEXPECTED_FORM as error:
         cause = client.excerpt(f"{type(error).__name__}: {error}")
         return f"its reply is not in the documented form ({cause})"

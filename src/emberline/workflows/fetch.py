@@ -11,7 +11,7 @@ import numpy as np
 from emberline import __version__
 from emberline.geo.grid import Grid
 from emberline.geo.raster import write_raster
-from emberline.runtime.atomic import check_folder, new_folder
+from emberline.runtime.atomic import MANIFEST, check_folder, new_folder
 from emberline.runtime.errors import InputError
 from emberline.runtime.parallel import map_in_order
 from emberline.runtime.progress import Progress, silent
@@ -46,8 +46,7 @@ def fetch_place(
 ) -> FetchResult:
     """Write a folder that `spread` and `danger` take as it is. If a source fails, write nothing."""
     out = Path(out)
-    for folder in (out, *(out / name for name in _BAND_FOLDERS if request.after)):
-        check_folder(folder, _KIND)
+    check_folder(out, _KIND)
     _refuse_to_drop_sources(out, request)
     if land_cover_table and "land-cover" not in request.sources:
         raise InputError("--land-cover-table needs the source `land-cover`. Do not leave that out.")
@@ -59,7 +58,7 @@ def fetch_place(
     files |= _fuel_map(files, fuels, land_cover_table, warnings)
     files["run.json"] = _record(request, sources, warnings, land_cover_table)
     files["CREDITS.md"] = _credits(sources)
-    _write(files, request.area.grid, out)
+    _write(files, request.area.grid, out, land_cover_table)
     return FetchResult(sources, tuple(warnings))
 
 
@@ -141,24 +140,13 @@ def _credits(sources: Mapping[str, Fetched]) -> bytes:
     return "\n".join([head, *sections]).encode()
 
 
-def _write(files: Mapping[str, Layer | bytes], grid: Grid, out: Path) -> None:
-    """Bands of an earlier fetch are cleared, since they may show another place."""
-    for part in ("", *_BAND_FOLDERS):
-        own = {Path(name).name: files[name] for name in files if Path(name).parent.name == part}
-        if own or _is_ours(out / part):
-            _write_folder(own, grid, out / part)
-
-
-def _is_ours(folder: Path) -> bool:
-    try:
-        check_folder(folder, _KIND)
-    except InputError:
-        return False
-    return folder.is_dir() and any(folder.iterdir())
-
-
-def _write_folder(files: Mapping[str, Layer | bytes], grid: Grid, out: Path) -> None:
-    with new_folder(out, _KIND) as folder:
+def _write(files: Mapping[str, Layer | bytes], grid: Grid, out: Path, table: Path | None) -> None:
+    with new_folder(out, _KIND, filter(None, [table])) as folder:
+        # An empty folder clears bands that have a manifest of their own, as version 0.1 wrote them.
+        parts = {Path(name).parent for name in files}
+        parts |= {Path(part) for part in _BAND_FOLDERS if (out / part / MANIFEST).exists()}
+        for part in parts:
+            (folder / part).mkdir(exist_ok=True)
         list(map_in_order(lambda name: _write_file(folder / name, files[name], grid), files))
 
 
