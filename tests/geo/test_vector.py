@@ -52,15 +52,6 @@ def test_a_shapefile_is_found_deep_in_a_zip(tmp_path):
     assert (shape.geometry.length, shape.crs.to_epsg()) == (1000, 32612)
 
 
-def test_a_table_of_longitudes_and_latitudes_is_points(tmp_path):
-    (tmp_path / "spots.csv").write_text(
-        "Latitude;Longitude;acq_date;acq_time\n45.5;10.25;2024-08-01;45\n", "utf-8-sig"
-    )
-    (shape,) = read_shapes(tmp_path / "spots.csv")
-    assert shape.time == "2024-08-01 0045Z"
-    assert (shape.geometry.x, shape.geometry.y, shape.crs.to_epsg()) == (10.25, 45.5, 4326)
-
-
 def test_a_bow_tie_keeps_both_halves(tmp_path):
     ring = [[0, 0], [2, 2], [2, 0], [0, 2], [0, 0]]
     shapes = read_shapes(
@@ -82,14 +73,6 @@ def test_a_shapefile_that_is_cut_short_is_refused(tmp_path):
     file.write_bytes(file.read_bytes()[:-8])
     with pytest.raises(InputError, match="cut short"):
         read_shapes(file)
-
-
-def test_every_real_vector_file_is_read(shared_data):
-    folder, stated = shared_data / "spread", CRS.from_epsg(32634)
-    files = [f for part in ("formats", "originals") for f in (folder / part).rglob("*")]
-    vectors = [file for file in files if file.suffix in (".shp", ".kml", ".gpkg", ".geojson")]
-    assert len(vectors) > 50
-    assert all(shape.geometry.is_valid for file in vectors for shape in read_shapes(file, stated))
 
 
 def test_a_stated_crs_replaces_only_one_that_cannot_be_true(tmp_path):

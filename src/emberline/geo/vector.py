@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import shapely
@@ -29,6 +29,8 @@ MOST_MB = 500
 """Of a file, a folder, or an archive once it is unpacked."""
 
 _BYTES_PER_VERTEX = 16
+_PLAIN_ZIP = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_SHAPEFILE_MARK = (9994).to_bytes(4)
 _REPEATED_GPX_LAYERS = ("route_points", "track_points")
 # Left to parse a time itself, GDAL drops the zone of one that has no seconds.
 _TIMES_AS_TEXT = {"DATE_AS_STRING": "YES"}
@@ -140,21 +142,34 @@ def _explained(path: Path) -> Iterator[None]:
 
 
 def _check_size(path: Path) -> None:
-    size = sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path]))
-    suffix = path.suffix.lower()
-    if suffix in (".zip", ".kmz", ".shz") and zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            members = archive.infolist()
-        size = sum(member.file_size for member in members)
-        plain = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-        if any(member.flag_bits & 1 or member.compress_type not in plain for member in members):
-            raise InputError(f"{path} has a password or an unusual compression. Unpack it first.")
-    check_limit(path, size / 1e6, MOST_MB, "MB")
-    if suffix == ".shp":
-        # GDAL would read the features that are left. The header has the length in 16-bit words.
-        with path.open("rb") as file:
-            if 2 * int.from_bytes(file.read(28)[24:], "big") > size:
-                raise InputError(f"{path} is cut short. Copy or download it again.")
+    if path.suffix.lower() in (".zip", ".kmz", ".shz") and zipfile.is_zipfile(path):
+        _check_archive(path)
+        return
+    files = list(path.iterdir()) if path.is_dir() else [path]
+    check_limit(path, sum(file.stat().st_size for file in files) / 1e6, MOST_MB, "MB")
+    if path.suffix.lower() == ".shp":
+        _refuse_cut_shapefile(path, path.open("rb"), path.stat().st_size)
+
+
+def _check_archive(path: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
+        check_limit(path, sum(each.file_size for each in members) / 1e6, MOST_MB, "MB unpacked")
+        for member in members:
+            if member.flag_bits & 1 or member.compress_type not in _PLAIN_ZIP:
+                raise InputError(f"{path} has a password or an unusual compression. Unpack it.")
+            if member.filename.lower().endswith(".shp"):
+                _refuse_cut_shapefile(
+                    path / member.filename, archive.open(member), member.file_size
+                )
+
+
+def _refuse_cut_shapefile(path: Path, stream: IO[bytes], size: int) -> None:
+    """GDAL would read the features that are left. The header has the length in 16-bit words."""
+    with stream:
+        header = stream.read(28)
+    if header.startswith(_SHAPEFILE_MARK) and 2 * int.from_bytes(header[24:]) > size:
+        raise InputError(f"{path} is cut short. Copy or download it again.")
 
 
 def _read_layer(

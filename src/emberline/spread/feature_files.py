@@ -32,7 +32,7 @@ def read_features(
     # Imported here because a run from a longitude and latitude can do without pandas.
     from emberline.weather.tables import read_table
 
-    table = read_table(path)
+    table = read_table(path, errors="replace")
     check_limit(path, len(table), MOST_FEATURES, "rows")
     geometries = _geometries(table, path)
     if (lost := ~np.isfinite(shapely.bounds(geometries)).all(axis=1)).any():

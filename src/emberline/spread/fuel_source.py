@@ -60,11 +60,12 @@ class FuelSource:
         elif not self.mapped:
             remedy = "Give a --land-cover-table that has them."
         elif self.system == "fbp":
-            remedy = f"Replace each with an FBP code, as in --recode {values[0]:g}=101."
+            remedy = f"Give each the nearest FBP code (101 for bare): --recode {values[0]:g}=CODE."
         else:
             remedy = (
-                "Define them as custom models in an .fmd file, replace each, as in "
-                f"--recode {values[0]:g}=99, or give Canadian codes as --fuel-fbp."
+                "Define them as custom models with --fmd FILE, give each the nearest standard "
+                f"model (99 for bare) with --recode {values[0]:g}=CODE, or give Canadian codes as "
+                "--fuel-fbp."
             )
         kind = "fuel codes" if self.mapped else "land-cover classes"
         raise InputError(f"{self.band.path} has unknown {kind}: {listed}. {remedy}")

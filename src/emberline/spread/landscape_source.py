@@ -19,13 +19,16 @@ from emberline.spread import layer_units
 from emberline.spread.fuel_source import WATER, FuelSource, choose_fuel
 from emberline.spread.inferred_fuel import fuel_from_ndvi
 from emberline.spread.landscape import Canopy, Landscape
-from emberline.spread.layer_files import CANOPY, find_layers, single_band
+from emberline.spread.layer_files import CANOPY, find_elevation, find_layers, single_band
 from emberline.spread.layers import LandscapeLayers
 
 ASSUMPTION_TAG = "EMBERLINE_ASSUMPTION"
 """A raster's tag whose text is listed among the assumptions of every forecast that uses it."""
 
 MOST_CELLS_A_SIDE = 200_000
+LEAST_CELL_M = 1.0
+"""For --cell-size, unless the DEM's own cells are smaller."""
+
 DEEPEST_DRY_LAND_M = -10.0
 _FARSITE_COVER_CLASSES = {1: 0.10, 2: 0.30, 3: 0.60, 4: 0.75}
 _RESERVED_NAMES = ("elevation", "slope", "aspect", "ndvi", "fuel", "humidity")
@@ -120,8 +123,8 @@ def open_landscape(path: Path, layers: LandscapeLayers | None = None) -> Landsca
     """Find and check the layers of an .lcp, a landscape GeoTIFF, a lone DEM or a folder."""
     layers = layers or LandscapeLayers()
     found, notes = find_layers(Path(path), layers), list[str]()
-    bands = {"dem": layer_units.elevation_in_metres(found["dem"], layers, notes)}
     grid = _grid(found["dem"], layers.cell_size_m, notes)
+    bands = {"dem": layer_units.elevation_in_metres(found["dem"], layers, notes)}
     extra = _extra_bands(layers)
     for band in [*found.values(), *extra.values()]:
         _check_covers(band, grid, found["dem"].path)
@@ -146,9 +149,22 @@ def open_landscape(path: Path, layers: LandscapeLayers | None = None) -> Landsca
     )
 
 
+def open_elevation(path: Path, layers: LandscapeLayers | None = None) -> tuple[Band, Grid]:
+    """A landscape's elevation in metres, and its grid. It need have no fuel."""
+    layers = layers or LandscapeLayers()
+    dem = find_elevation(Path(path), layers)
+    grid = _grid(dem, layers.cell_size_m, [])
+    return layer_units.elevation_in_metres(dem, layers, []), grid
+
+
 def _grid(dem: Band, cell_size_m: float | None, notes: list[str]) -> Grid:
     if cell_size_m is not None and not 0 < cell_size_m < math.inf:
         raise InputError(f"--cell-size {cell_size_m:g} is not a size. Give metres, such as 30.")
+    least_m = min(LEAST_CELL_M, round(dem.grid.cell_height_m, 2))
+    if cell_size_m is not None and cell_size_m < least_m:
+        raise InputError(
+            f"--cell-size {cell_size_m:g} is too fine for {dem.path}. Give {least_m:g} m or more."
+        )
     grid = metric_grid(dem.grid, cell_size_m)
     if not math.isfinite(grid.cell_area_ha):
         raise InputError(f"The coordinates of {dem.path} do not fit its CRS. Give the true one.")

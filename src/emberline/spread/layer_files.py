@@ -1,8 +1,10 @@
 """Which band of which file holds each layer of a landscape."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 from rasterio.crs import CRS
 
 from emberline.geo.crs import parse_crs
@@ -25,7 +27,7 @@ _OTHER_FILE_NAMES = {
 }
 # Band names as GDAL, FlamMap and LANDFIRE's product service write them. The first match wins.
 _BAND_NAMES = {
-    "dem": r"elev|(?<![a-z])dem(?![a-z])",
+    "dem": r"elev|(?<![a-z])(dem|dtm|dsm|srtm)(?![a-z])",
     "canopy_base": r"base|cbh",
     "canopy_density": r"density|cbd",
     "canopy_cover": r"(canopy|tree).?cov|^cover|(?<![a-z])cc(?![a-z])",
@@ -35,6 +37,17 @@ _BAND_NAMES = {
     "ndvi": r"ndvi",
 }
 _LCP_ORDER = ("dem", "slope", "aspect", "fuel", *CANOPY)
+_LCP_BAND_COUNTS = (5, 7, 8, 9, 10)
+# Rasters that lie beside a DEM and get taken for it: a word of the name, and their highest value.
+_LOOKALIKES = {
+    "fuel codes": (r"fuels?|fbfm\w*|f13|f40|fbp", 1000),
+    "land cover": (r"land.?cover|worldcover", 1000),
+    "canopy data": (r"canopy|cc|ch|cbh|cbd", 600),
+    "NDVI": (r"ndvi", 1.001),
+    "slope": (r"slope|slp[dp]?", 90),
+    "aspect": (r"aspect|asp|saz", 360),
+    "wind": (r"vel|ang", 360),
+}
 
 
 def find_layers(path: Path, layers: LandscapeLayers) -> dict[str, Band]:
@@ -45,7 +58,7 @@ def find_layers(path: Path, layers: LandscapeLayers) -> dict[str, Band]:
     if len(stated_fuels) > 1:
         options = " and ".join(f"--{name.replace('_', '-')}" for name in stated_fuels)
         raise InputError(f"{options} each set the fuel. Give one of them.")
-    own: dict[str, Path | Band] = dict(_in_folder(path) if path.is_dir() else _in_file(path, crs))
+    own = _own_layers(path, layers)
     kept_fuel = None if stated_fuels else next((name for name in _FUEL_MAPS if name in own), None)
     unused = set(_FUEL_MAPS) - {kept_fuel}
     if "red" in named or "nir" in named:
@@ -60,6 +73,12 @@ def find_layers(path: Path, layers: LandscapeLayers) -> dict[str, Band]:
     }
 
 
+def find_elevation(path: Path, layers: LandscapeLayers) -> Band:
+    """`find_layers` for the elevation alone."""
+    dem = layers.dem or _own_layers(path, layers)["dem"]
+    return dem if isinstance(dem, Band) else single_band(dem, parse_crs(layers.crs))
+
+
 def single_band(path: Path, crs: CRS | None) -> Band:
     """The one band of a file that should hold one layer."""
     bands = read_bands(path, crs)
@@ -69,6 +88,16 @@ def single_band(path: Path, crs: CRS | None) -> Band:
             "Save the right band on its own, as with `gdal_translate -b 1`."
         )
     return bands[0]
+
+
+def _own_layers(path: Path, layers: LandscapeLayers) -> Mapping[str, Path | Band]:
+    own = _in_folder(path) if path.is_dir() else _in_file(path, layers)
+    if "dem" not in own and not layers.dem:
+        raise InputError(
+            f"{path} holds no dem.tif. Add one, name it with --dem, or give a landscape file "
+            f"(.lcp or GeoTIFF) in place of the folder.{_other_rasters(path)}"
+        )
+    return own
 
 
 def _in_folder(folder: Path) -> dict[str, Path]:
@@ -82,9 +111,18 @@ def _in_folder(folder: Path) -> dict[str, Path]:
     return found
 
 
-def _in_file(path: Path, crs: CRS | None) -> dict[str, Band]:
-    bands = read_bands(path, crs)
+def _other_rasters(path: Path) -> str:
+    """A sentence that lists the rasters of a folder that were not recognised."""
+    files = set(path.iterdir()) - {*_in_folder(path).values()} if path.is_dir() else ()
+    names = sorted(file.name for file in files if file.suffix.lower() in RASTER_SUFFIXES)
+    return f" Its rasters of other names are not read: {', '.join(names[:12])}." if names else ""
+
+
+def _in_file(path: Path, layers: LandscapeLayers) -> dict[str, Band]:
+    bands = read_bands(path, parse_crs(layers.crs))
     if len(bands) == 1:
+        if not layers.dem:
+            _refuse_lookalike(bands[0])
         return {"dem": bands[0]}
     found: dict[str, Band] = {}
     for band in bands:
@@ -93,7 +131,7 @@ def _in_file(path: Path, crs: CRS | None) -> dict[str, Band]:
             found.setdefault(layer, band)
     if "dem" in found:
         return found
-    if found or len(bands) < 5 or len(bands) == 6:
+    if found or len(bands) not in _LCP_BAND_COUNTS:
         raise InputError(
             f"{path} has {len(bands)} bands, and none is named as elevation. A landscape file "
             "has named bands, or FARSITE's five or eight: elevation, slope, aspect, fuel, canopy "
@@ -104,18 +142,27 @@ def _in_file(path: Path, crs: CRS | None) -> dict[str, Band]:
     return {layer: band for layer, band in in_order if layer in _FOLDER_LAYERS}
 
 
+def _refuse_lookalike(band: Band) -> None:
+    """A lone raster is a DEM, unless both its name and its values say otherwise."""
+    name = f"{band.path.stem} {band.name}".lower()
+    if re.search(_BAND_NAMES["dem"], name):
+        return
+    for kind, (words, highest) in _LOOKALIKES.items():
+        named = re.search(rf"(?<![a-z])({words})(?![a-z])", name)
+        if named and band.sample.size and 0 < np.percentile(band.sample, 99) <= highest:
+            raise InputError(
+                f"{band.path} seems to hold {kind}, not elevation. Give the DEM as the landscape, "
+                "and other layers by their options. If it is elevation, name it with --dem too."
+            )
+
+
 def _check_complete(path: Path, found: set[str], layers: LandscapeLayers) -> None:
-    if "dem" not in found:
-        raise InputError(
-            f"{path} holds no dem.tif. Add one, name it with --dem, "
-            "or give a landscape file (.lcp or GeoTIFF) in place of the folder."
-        )
     if ("red" in found) != ("nir" in found):
         raise InputError(f"NDVI for {path} needs two bands. Give both --red and --nir.")
     if not (found & {*_FUEL_MAPS, *_GREENNESS} or layers.fuel_model):
         raise InputError(
             f"{path} gives terrain but no fuel. Give --fuel with a raster or one model (such as "
-            "--fuel GR2), or --fuel-fbp, --land-cover or --ndvi."
+            f"--fuel GR2), or --fuel-fbp, --land-cover or --ndvi.{_other_rasters(path)}"
         )
     if found & set(CANOPY) and "canopy_cover" not in found:
         raise InputError(f"The canopy layers of {path} lack the cover. Give --canopy-cover too.")

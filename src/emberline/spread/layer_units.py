@@ -12,7 +12,9 @@ from emberline.spread.layer_files import CANOPY
 from emberline.spread.layers import LandscapeLayers
 
 _FEET = re.compile(r"f(ee|oo)t|\bft", re.IGNORECASE)
+_METRE_PARTS = {"dm": 0.1, "decim": 0.1, "cm": 0.01, "centi": 0.01, "mm": 0.001, "milli": 0.001}
 _NO_ELEVATION = (65535.0, -999.0, -99999.0)
+_LOWEST_MOUNTAIN_FT = 2000.0
 _TALLEST_STAND_M = 100.0
 _DENSEST_CANOPY_KG_M3 = 1.5
 _LCP_UNIT_TAGS = ("CANOPY_HT_UNIT_NAME", "CBH_UNIT_NAME", "CBD_UNIT_NAME")
@@ -27,9 +29,8 @@ def elevation_in_metres(band: Band, layers: LandscapeLayers, notes: list[str]) -
             f"{band.path} has its coordinates in feet, and does not say whether its heights are "
             "too. Give --elevation-unit ft or --elevation-unit m."
         )
-    band = _scaled(
-        replace(band, holes=(*band.holes, *_NO_ELEVATION)), FOOT_M if _FEET.search(unit) else 1
-    )
+    unit_m = FOOT_M if _FEET.search(unit) else _METRE_PARTS.get(unit.lower()[:5], 1.0)
+    band = _scaled(replace(band, holes=(*band.holes, *_NO_ELEVATION)), unit_m)
     heights = band.sample
     if not heights.size:
         raise InputError(f"{band.path} has no elevation in any cell. Give a DEM of the area.")
@@ -38,9 +39,19 @@ def elevation_in_metres(band: Band, layers: LandscapeLayers, notes: list[str]) -
             f"{band.path} has elevations from {heights.min():.0f} to {heights.max():.0f} m. "
             "If they are feet, give --elevation-unit ft; if one marks no data, declare it."
         )
+    if not unit and heights.max() == 1 and -1 <= heights.min() < 1 and _whole(band):
+        raise InputError(
+            f"{band.path} seems to be a mask, not a DEM. If it does hold heights, give "
+            "--elevation-unit m."
+        )
     if _has_zero_fill(heights):
         notes.append(f"Elevations of exactly 0 in {band.path.name} are read as no data.")
-        return replace(band, holes=(*band.holes, 0.0))
+        band = replace(band, holes=(*band.holes, 0.0))
+    if not unit and heights.max() > _LOWEST_MOUNTAIN_FT and _is_too_steep(band):
+        raise InputError(
+            f"{band.path} does not state its unit, and in metres much of it would be steeper than "
+            "45°, so its heights may be feet. Give --elevation-unit ft or --elevation-unit m."
+        )
     return band
 
 
@@ -111,6 +122,19 @@ def humidity_in_percent(band: Band) -> Band:
             f"looks like {cause}. Give relative humidity in percent, from 0 to 100."
         )
     return band
+
+
+def _is_too_steep(band: Band) -> bool:
+    """Under a tenth of a real mountain range is over 45°. Half may be, with feet read as metres."""
+    middle = (slice(max(length // 2 - 200, 0), length // 2 + 200) for length in band.grid.shape)
+    window = band.grid.window(*middle)
+    if min(window.shape) < 2:
+        return False
+    steps_m = window.cell_height_m, window.cell_width_m
+    rises = np.hypot(*np.gradient(band.read(window), *steps_m))
+    rises = rises[np.isfinite(rises)]
+    # A made-up plane or cone has no gentle ground.
+    return bool(rises.size and (rises > 1).mean() > 0.4 and (rises < 0.5).mean() > 0.02)
 
 
 def _has_zero_fill(heights: np.ndarray) -> bool:

@@ -102,7 +102,7 @@ def test_an_ignition_that_cannot_burn_gets_its_cause(site, geometry, cause):
         ("47.28,-113.37", r"swapped.*-113\.37,47\.28"),
         ("113.37,47.28", "off the landscape"),
         ("-21,0", "off the landscape"),
-        ("320500,5239000", "not in degrees"),
+        ("320500,5239000", "not LON,LAT in degrees"),
         ("fire.shp", "neither a file nor LON,LAT"),
     ],
 )
