@@ -1,3 +1,4 @@
+import csv
 from pathlib import Path
 
 import numpy as np
@@ -71,3 +72,39 @@ def test_scores_agree_with_scikit_learn(pairs):
     theirs = precision_recall_fscore_support(truth, judged, average="weighted", zero_division=0)
     assert ours.weighted == pytest.approx(theirs[:3])
     assert ours.accuracy == accuracy_score(truth, judged)
+
+
+def test_two_labels_for_one_picture_are_refused(tmp_path):
+    (tmp_path / "labels.csv").write_text("file,fire\na.jpg,1\nb.jpg,0\n./a.jpg,0\n")
+    with pytest.raises(InputError, match=r"line 4: a\.jpg has the other label"):
+        read_labelled(tmp_path, [])
+
+
+@given(
+    labels=st.dictionaries(
+        st.from_regex(r"[a-cé][a-cé ,;\"]{0,5}\.jpg", fullmatch=True), st.booleans()
+    ),
+    separator=st.sampled_from(",;\t"),
+    marks=st.sampled_from([("0", "1"), ("0,0", "1,0"), ("0.00", "1.00"), ("FALSE", "True")]),
+    above=st.sampled_from([[], [["Camera 3, July"], []]]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig"]),
+)
+def test_any_spelling_of_a_table_gives_its_labels(
+    tmp_path_factory, labels, separator, marks, above, encoding
+):
+    table, header = tmp_path_factory.mktemp("é t") / "labels.csv", ["Notes", " File", "FIRE"]
+    labels |= {"z.jpg": True}
+    rows = [["", name, marks[fire]] for name, fire in labels.items()]
+    with table.open("w", encoding=encoding, newline="") as file:
+        csv.writer(file, delimiter=separator).writerows([*above, header, *rows, [""] * 3, header])
+    assert {found.path.name: found.fire for found in read_labelled(table, [])} == labels
+
+
+@given(st.text('file,;\t"\n\r01a./\\', max_size=60))
+def test_any_text_gives_labels_or_a_message(tmp_path_factory, text):
+    table = tmp_path_factory.mktemp("any") / "labels.csv"
+    table.write_text(f"file,fire\n{text}")
+    try:
+        assert read_labelled(table, [])
+    except InputError as error:
+        assert str(table) in str(error)

@@ -8,6 +8,8 @@ from PIL import Image
 
 from emberline.detect.boxes import Rectangle
 from emberline.detect.detector import Detector
+from emberline.runtime.errors import InputError
+from emberline.workflows.detect_scan import scan
 
 pytestmark = pytest.mark.usefixtures("colour_model")
 
@@ -132,3 +134,11 @@ def test_a_misjudged_video_is_on_the_sheet_of_errors(emberline, painted, filmed)
     Path("in/labels.csv").write_text("file,fire\nv.mp4,1\n")
     assert emberline("detect", "evaluate", "in", "--out", "scores").status == 0
     assert Image.open("scores/worst.png").getpixel((100, 80)) == pytest.approx((30, 90, 30), abs=5)
+
+
+def test_progress_counts_a_videos_frames_from_the_first(tmp_path, colour_model, painted, filmed):
+    video, calls = filmed(tmp_path / "v.mp4", [painted()] * 30), []
+    scan([video], tmp_path / "out.csv", progress=lambda *call: calls.append(call[1:]))
+    assert calls == [(1, 3), (2, 3), (3, 3)]
+    with pytest.raises(InputError, match="--interval is nan"):
+        scan([video], tmp_path / "out.csv", interval_s=float("nan"))

@@ -199,3 +199,14 @@ def test_a_file_is_replaced_only_if_it_is_empty_or_of_the_command_s_own_kind(tmp
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(InputError, match="not a file"):
         atomic.check_file(tmp_path / "pipe")
+
+
+def test_removing_an_output_takes_its_own_files_alone(tmp_path):
+    for name in ("plain", "added to"):
+        write(tmp_path / name, **OLD)
+    (tmp_path / "added to/part/notes").write_text("mine")
+    with pytest.raises(InputError, match="not an output"):
+        atomic.remove_folder(tmp_path / "plain", "score")
+    for name in ("plain", "added to"):
+        atomic.remove_folder(tmp_path / name, "run")
+    assert [file.name for file in sorted(tmp_path.rglob("*"))] == ["added to", "part", "notes"]

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +16,7 @@ from emberline.weather.tables import read_lines
 VALIDATION_SHARE = 0.15
 _FIRE_FOLDER = re.compile(r"(wild|forest)?(fire|flame|smoke)s?(images)?|positives?")
 _CALM_FOLDER = re.compile(rf"(no|non|not)({_FIRE_FOLDER.pattern})|none|negatives?|normal|neutral")
-_TRUTHS = {"1": True, "1.0": True, "true": True, "yes": True}
-_TRUTHS |= {"0": False, "0.0": False, "false": False, "no": False}
+_MARK = re.compile(r"(?P<fire>1([.,]0+)?|true|yes)|0([.,]0+)?|false|no", re.IGNORECASE)
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _SPLITS |= dict.fromkeys(("val", "valid", "validation"), "validation")
 
@@ -73,33 +72,39 @@ def hold_out(pictures: Sequence[Labelled], seed: int) -> tuple[list[Labelled], l
 
 
 def _from_table(path: Path) -> list[Labelled | None]:
-    listed, rows = [], _rows(path)
+    listed, rows, given = [], _rows(path), dict[Path, bool]()
     files = [Path(row["file"].replace("\\", "/")) for _, row in rows]
     truths = _folder_truths(files)
     for file, (line, row) in zip(files, rows, strict=True):
-        marks = [row[name].lower() for name in ("fire", "flame", "smoke") if row.get(name)]
+        where = f"{path}, line {line}"
+        marks = [_mark(row[name], where) for name in ("fire", "flame", "smoke") if row.get(name)]
         split = row.get("split", "").lower()
-        if wrong := [mark for mark in marks if mark not in _TRUTHS]:
-            raise InputError(f"{path}, line {line}: '{wrong[0]}' is not a label. Write 1 or 0.")
         if split and split not in _SPLITS:
-            raise InputError(
-                f"{path}, line {line}: '{split}' is no split. Write train, val or test."
-            )
-        fire = any(_TRUTHS[mark] for mark in marks) if marks else truths[file.parent]
+            raise InputError(f"{where}: '{split}' is no split. Write train, val or test.")
+        fire = any(marks) if marks else truths[file.parent]
+        if fire is not None and given.setdefault(file, fire) != fire:
+            raise InputError(f"{where}: {file} has the other label further up. Keep one row.")
         group = row.get("group") or row.get("scene", "")
         listed.append(_labelled(path.parent, file, fire, group, split))
     return listed
+
+
+def _mark(text: str, where: str) -> bool:
+    if found := _MARK.fullmatch(text):
+        return bool(found["fire"])
+    raise InputError(f"{where}: '{text}' is not a label. Write 1 or 0.")
 
 
 def _rows(path: Path) -> list[tuple[int, dict[str, str]]]:
     """Each row that names a file, with its line. The header is the first line with 'file' in it."""
     lines = read_lines(path)
     for first, separator in product(range(min(len(lines), 20)), ",;\t"):
-        reader = csv.reader(lines[first:], delimiter=separator)
+        reader = csv.reader(islice(lines, first, None), delimiter=separator, skipinitialspace=True)
         header = [cell.strip().lower() for cell in next(reader)]
         if "file" in header:
             rows = (dict(zip(header, map(str.strip, cells), strict=False)) for cells in reader)
-            return [(first + reader.line_num, row) for row in rows if row.get("file")]
+            named = (row for row in rows if row.get("file", "").lower() not in ("", "file"))
+            return [(first + reader.line_num, row) for row in named]
     raise InputError(f"{path} has no column 'file'. Add one with each picture's path.")
 
 

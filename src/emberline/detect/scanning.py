@@ -17,12 +17,16 @@ from emberline.runtime.parallel import map_in_order
 
 @dataclass(frozen=True)
 class Scanned:
-    """A picture or a video's frame, with either its `detection` or an `error`."""
+    """A picture or a video's frame, with either its `detection` or an `error`.
+
+    `expected` is about how many frames its video gives in all, or 0 if that is not known.
+    """
 
     file: Path
     frame: int | None = None
     time_s: float | None = None
     picture: Image.Image | None = None
+    expected: int = 0
     detection: Detection | None = None
     error: str = ""
 
@@ -82,6 +86,6 @@ def _items(file: Path, interval_s: float) -> Iterator[Scanned]:
         return
     try:
         for frame in video_frames(file, interval_s):
-            yield Scanned(file, int(frame.name), frame.elapsed_s, frame.picture)
+            yield Scanned(file, int(frame.name), frame.elapsed_s, frame.picture, frame.expected)
     except InputError as error:
         yield Scanned(file, error=str(error))

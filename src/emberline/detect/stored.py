@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from emberline.detect.card import VIEW_PX, Card, not_a_model, read_card
@@ -20,7 +20,9 @@ OPSET = 20
 
 
 def write_tensors(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str]) -> None:
-    save_file({name: value.cpu().contiguous() for name, value in tensors.items()}, path, metadata)
+    plain = {name: value.cpu().contiguous() for name, value in tensors.items()}
+    # Unlike save_file, this reports a full disk as an OSError.
+    path.write_bytes(save(plain, metadata))
 
 
 def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:

@@ -86,6 +86,19 @@ def new_folder(path: Path, kind: str, inputs: Iterable[Path] = ()) -> Iterator[P
             ready.rename(folder)
 
 
+def remove_folder(path: Path, kind: str) -> None:
+    """Delete an output of this `kind`. Files that the user added stay, and so does their folder."""
+    if _manifest(path).get("kind") != kind:
+        raise InputError(f"{path} is not an output of `emberline {kind}`, so it is left as it is.")
+    with scratch_in(path, path):
+        files = [*_own_files(path, kind), path / MANIFEST]
+        for file in files:
+            file.unlink(missing_ok=True)
+    for folder in sorted({file.parent for file in files}, reverse=True):
+        with suppress(OSError):
+            folder.rmdir()
+
+
 def _can_move(folder: Path) -> bool:
     return os.access(folder.parent, os.W_OK) and not os.path.ismount(folder)
 

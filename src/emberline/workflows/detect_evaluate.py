@@ -43,7 +43,7 @@ def evaluate(
     if split not in (None, *SPLITS):
         raise InputError(f"--split {split} is not known. Give one of: {', '.join(SPLITS)}.")
     if out:
-        check_folder(out, _KIND)
+        check_folder(out, _KIND, [*sets, *models])
     notes: list[str] = []
     pictures = [picture for one in sets for picture in _chosen(one, split, notes)]
     evaluations = []

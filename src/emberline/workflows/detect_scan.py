@@ -2,7 +2,8 @@
 
 import csv
 import json
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,6 +29,7 @@ COLUMNS = (
     "stem",
     "error",
 )
+_HEADER = b"file,flame,smoke,fire,probability,"
 
 
 @dataclass
@@ -50,6 +52,8 @@ def scan(
     progress: Progress = silent,
 ) -> ScanSummary:
     """Write a row for each picture, and for one frame in each `interval_s` of each video."""
+    if not 0 <= interval_s < math.inf:
+        raise InputError(f"--interval is {interval_s:g}. Give seconds, or 0 for every frame.")
     detector = detector or Detector()
     if masks and not detector.card.has_masks:
         raise InputError(f"{detector.card.name} gives no masks. Leave out --masks or --model.")
@@ -61,9 +65,8 @@ def scan(
         }
         files = media_files(paths, list(folders))
         stems, summary = distinct_stems(files), ScanSummary()
-        numbers = {file: number for number, file in enumerate(files, start=1)}
         table = stack.enter_context(
-            new_file(out, [*files, *(path / "labels.csv" for path in paths)])
+            new_file(out, [*files, *(path / "labels.csv" for path in paths)], ours=_HEADER)
         )
         rows = csv.DictWriter(
             stack.enter_context(
@@ -72,7 +75,7 @@ def scan(
             COLUMNS,
         )
         rows.writeheader()
-        for item in scan_files(files, detector, interval_s):
+        for item in _reported(scan_files(files, detector, interval_s), len(files), progress):
             stem = stems[item.file] + ("" if item.frame is None else f".{item.frame:06d}")
             rows.writerow(_row(item, stem))
             if item.picture and item.detection:
@@ -85,10 +88,20 @@ def scan(
                     drawn.save(scratch[overlays.resolve()] / f"{stem}_overlay.jpg", quality=90)
             else:
                 summary.errors.append(item.error)
-            progress("Scanning", numbers[item.file], len(files))
         if not summary.judged:
             raise InputError(summary.errors[0])
     return summary
+
+
+def _reported(items: Iterable[Scanned], total: int, progress: Progress) -> Iterator[Scanned]:
+    """The `total` of files grows by a video's frames when its first one comes."""
+    done = 0
+    for done, item in enumerate(items, start=1):
+        total += max(item.expected - 1, 0) if item.frame == 0 else 0
+        progress("Scanning", done, max(total, done))
+        yield item
+    if done < total:
+        progress("Scanning", done, done)
 
 
 def _row(item: Scanned, stem: str) -> dict[str, object]:

@@ -14,10 +14,12 @@ from emberline.detect.presets import MODELS, RECIPES, Recipe
 from emberline.detect.recogniser import Recogniser
 from emberline.detect.stored import write_tensors
 from emberline.detect.training import Epoch, Trainer, best_epoch
-from emberline.runtime.atomic import new_file
+from emberline.runtime.atomic import check_file, new_file
 from emberline.runtime.errors import InputError
 from emberline.runtime.parallel import map_in_order
 from emberline.runtime.progress import Progress, silent
+
+_OURS = rb'.{8}\{"__metadata__":\{.*?"emberline":'
 
 
 @dataclass(frozen=True)
@@ -65,15 +67,16 @@ def train_recogniser(
         trainer.resume()
     trainer.fit(progress)
     history = json.dumps([asdict(epoch) for epoch in trainer.history])
-    with new_file(out) as scratch:
+    with new_file(out, ours=_OURS) as scratch:
         write_tensors(scratch, network.state_dict(), card.metadata() | {"history": history})
     checkpoint.unlink()
     return Training(card, trainer.history, best_epoch(trainer.history), str(processor), notes)
 
 
 def _checkpoint(out: Path, resume: bool) -> Path:
-    if out.suffix != ".safetensors" or out.is_dir():
+    if out.suffix != ".safetensors":
         raise InputError(f"{out} cannot hold the model. Give --out a file named *.safetensors.")
+    check_file(out, ours=_OURS)
     checkpoint = out.with_suffix(".checkpoint")
     if checkpoint.exists() and not resume:
         raise InputError(f"{checkpoint} holds unfinished training. Add --resume, or delete it.")
