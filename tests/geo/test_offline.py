@@ -18,7 +18,7 @@ from rasterio.crs import CRS
 from emberline.geo.crs import parse_crs
 from emberline.geo.grid import Grid
 from emberline.geo.raster import read_bands, write_raster
-from emberline.geo.vector import read_fields, read_shapes
+from emberline.geo.vector import read_layers, read_shapes
 from emberline.runtime.errors import InputError
 
 GRID = Grid(CRS.from_epsg(32610), Affine(30, 0, 500_000, 0, -30, 4_400_000), (5, 5))
@@ -115,6 +115,18 @@ def test_a_raster_that_points_at_a_server_is_refused_whatever_its_name(save, tex
             read_bands(save(name, text))[0].read(GRID)
 
 
+@pytest.mark.parametrize("sidecar", ["dem.tif.aux.xml", "dem.tif.Ovr", "DEM.TIF.msk"])
+def test_a_sidecar_that_points_at_a_server_is_refused(tmp_path, save, sidecar):
+    write_raster(tmp_path / "dem.tif", np.ones(GRID.shape, np.float32), GRID, GRID, name="dem")
+    overviews = (
+        '<PAMDataset><Metadata domain="OVERVIEWS"><MDI key="OVERVIEW_FILE">/vsicurl/URL/a.tif'
+        "</MDI></Metadata></PAMDataset>"
+    )
+    save(sidecar, overviews if sidecar.endswith(".xml") else vrt("URL/a.tif"))
+    with pytest.raises(InputError, match="only local files"):
+        read_bands(tmp_path / "dem.tif")[0].read(GRID)
+
+
 def test_a_mosaic_of_local_files_is_read(tmp_path, save):
     write_raster(tmp_path / "a.tif", np.full((5, 5), 7, np.float32), GRID, GRID, name="")
     write_raster(tmp_path / "b.tif", np.full((5, 5), 9, np.float32), GRID, GRID, name="")
@@ -131,7 +143,7 @@ def test_a_vector_file_that_points_at_a_server_is_refused(tmp_path, save, name, 
     if file.suffix == ".zip":
         with zipfile.ZipFile(file, "w") as archive:
             archive.write(save("b.geojson", text), "b.geojson")
-    for read in (read_shapes, read_fields):
+    for read in (read_shapes, read_layers):
         with pytest.raises(InputError, match=r"only local files|one of these formats"):
             read(file)
 

@@ -1,21 +1,24 @@
 """The `emberline` command. Commands import their workflow late, to keep `--help` quick."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
 import typer
 
 from emberline import __version__
-from emberline.cli import danger, detect, fetch, spread, spread_run, synth
+from emberline.cli import danger, demo, detect, fetch, serve, spread, synth
 from emberline.runtime.errors import InputError, SetupError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(spread_run.demo)
+app.command()(demo.demo)
 app.add_typer(spread.app, name="spread")
 app.add_typer(danger.app, name="danger")
 app.add_typer(synth.app, name="synth")
 app.add_typer(detect.app, name="detect")
 app.command()(fetch.fetch)
+app.command()(serve.serve)
 
 
 def _show_version(asked: bool) -> None:
@@ -35,6 +38,10 @@ def emberline(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input ends with one message and exit status 2."""
+    if arguments is None:
+        # Imports make many objects and no garbage: walking them took a fifth of a short command.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="emberline")
     except (InputError, SetupError, OSError) as error:

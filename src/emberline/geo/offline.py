@@ -8,6 +8,8 @@ import os
 import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
 from typing import IO
@@ -27,10 +29,15 @@ _RASTER_DRIVERS = (
 _VECTOR_SUFFIXES = (
     *(".geojson", ".json", ".geojsonl", ".geojsons", ".topojson", ".gpkg", ".sqlite", ".fgb"),
     *(".shp", ".shz", ".zip", ".gdb", ".tab", ".mif", ".dxf", ".kml", ".kmz", ".gpx", ".gml"),
-    *(".csv", ".tsv", ".gmt"),
+    ".gmt",
 )
+# Formats that cannot name another file, even a local one.
+_SEALED_DRIVERS = ("GTiff", "LCP", "AAIGrid", "EHdr", "SRTMHGT", "JP2OpenJPEG")
+_USUAL_VECTORS = (".shp", ".geojson", ".gpkg", ".kml")
+_SEALED_VECTORS = (*_USUAL_VECTORS, ".json", ".zip", ".kmz", ".gpx")
+_sealed = ContextVar("sealed", default=False)
 _HEAD_BYTES = 4096
-_TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_ERDAS = b"EHFA_HEADER_TAG"
 _REMOTE = re.compile(r"://|^\s*<|(^\s*|\W|/vsi[a-z]+)/vsi(?!zip/|gzip/|tar/)\w+[/?]")
 _SUBDATASET = re.compile(r'(?:NETCDF|GPKG):(?:"([^"]+)"|([^:]+)):.*', re.IGNORECASE)
 _POINTER = re.compile(
@@ -46,27 +53,64 @@ def keep_proj_offline() -> None:
     pyproj.network.set_network_enabled(False)  # type: ignore[attr-defined]
 
 
+@contextmanager
+def sealed_files_only() -> Iterator[None]:
+    """For strangers' files: refuse, in this context, every kind that could name another file."""
+    token = _sealed.set(True)
+    try:
+        yield
+    finally:
+        _sealed.reset(token)
+
+
 def open_local_raster(path: Path) -> DatasetReader:
     """A raster that holds its own cells, or a VRT of such rasters on this machine."""
     path = path.absolute()
-    return DatasetReader(path, driver=list(_checked_drivers(path, path.stat().st_mtime_ns)))
+    changed_ns = path.stat().st_mtime_ns, path.parent.stat().st_mtime_ns
+    return DatasetReader(path, driver=list(_checked_drivers(path, _sealed.get(), changed_ns)))
 
 
 @lru_cache(maxsize=256)
-def _checked_drivers(path: Path, modified_ns: int) -> tuple[str, ...]:
+def _checked_drivers(path: Path, sealed: bool, changed_ns: tuple[int, int]) -> tuple[str, ...]:
     """GDAL opens a VRT's sources, and any raster's overviews and mask, with every driver."""
+    drivers = _SEALED_DRIVERS if sealed else _RASTER_DRIVERS
     waiting, seen = [path], set()
     while waiting:
-        file = waiting.pop().resolve()
-        if file in seen or not file.is_file():
+        file = waiting.pop()
+        place = file.parent.resolve() / file.name
+        if place in seen or not file.is_file():
             continue
-        seen.add(file)
-        waiting += [Path(f"{file}{suffix}") for suffix in (".ovr", ".OVR", ".msk", ".MSK")]
+        seen.add(place)
+        waiting += _sidecars(file)
+        if sealed and (_is_vrt(file) or _head(file).startswith(_ERDAS)):
+            raise InputError(
+                f"{file} is a VRT or an Erdas file, which can refer to other files and is not "
+                "read here. Save the data itself as a GeoTIFF."
+            )
         if _is_vrt(file):
             waiting += _vrt_sources(file)
-        elif len(seen) > 1 and not _head(file).startswith(_TIFF):
-            DatasetReader(file, driver=list(_RASTER_DRIVERS)).close()
-    return ("VRT",) if _is_vrt(path) else _RASTER_DRIVERS
+            continue
+        with DatasetReader(file, driver=list(drivers)) as raster:
+            if overviews := raster.get_tag_item("OVERVIEW_FILE", "OVERVIEWS"):
+                raise _refusal(file, overviews)
+    return ("VRT",) if _is_vrt(path) else drivers
+
+
+def _sidecars(raster: Path) -> list[Path]:
+    """The rasters that GDAL opens along with this one, in any letter case."""
+    beside = _sidecars_in(raster.parent, raster.parent.stat().st_mtime_ns)
+    name, stem = raster.name.lower(), raster.stem.lower()
+    names = f"{name}.ovr", f"{name}.msk", f"{name}.aux", f"{stem}.aux"
+    return [file for name in names for file in beside.get(name, ())]
+
+
+@lru_cache(maxsize=16)
+def _sidecars_in(folder: Path, changed_ns: int) -> dict[str, list[Path]]:
+    found: dict[str, list[Path]] = {}
+    for file in folder.glob("*.[oOmMaA][vVsSuU][rRkKxX]"):
+        if file.suffix.lower() != ".aux" or (file.is_file() and _head(file).startswith(_ERDAS)):
+            found.setdefault(file.name.lower(), []).append(file)
+    return found
 
 
 def _vrt_sources(vrt: Path) -> Iterator[Path]:
@@ -92,11 +136,12 @@ def local_vector_sources(path: Path) -> list[str]:
     """The names to give pyogrio: of the file, or of the vector files at any depth of a zip."""
     import pyogrio
 
-    suffix, whole = path.suffix.lower(), path.absolute()
-    if suffix not in _VECTOR_SUFFIXES and not path.is_dir():
+    suffix, whole, sealed = path.suffix.lower(), path.absolute(), _sealed.get()
+    suffixes = _SEALED_VECTORS if sealed else _VECTOR_SUFFIXES
+    if sealed if path.is_dir() else suffix not in suffixes:
         raise InputError(
             f"{path} cannot be read as a vector file: its name ends in none of "
-            f"{', '.join(_VECTOR_SUFFIXES)}. Save it in one of these formats."
+            f"{', '.join(suffixes)}. Save it in one of these formats."
         )
     # Never set back, so that threads need no lock. GDAL renamed the option in version 3.10.
     pyogrio.set_gdal_config_options({"GML_DOWNLOAD_SCHEMA": "NO", "GML_DOWNLOAD_WFS_SCHEMA": "NO"})
@@ -117,8 +162,8 @@ def _zipped_sources(path: Path) -> list[str]:
             with archive.open(name) as stream:
                 _refuse_links(path / name, stream)
     inside = f"/vsizip/{path.absolute()}"
-    usual = (".shp", ".geojson", ".gpkg", ".kml")
-    return [f"{inside}/{name}" for name in names if name.lower().endswith(usual)] or [inside]
+    usual = [f"{inside}/{name}" for name in names if name.lower().endswith(_USUAL_VECTORS)]
+    return usual if usual or _sealed.get() else [inside]
 
 
 def _refuse_links(path: Path, stream: IO[bytes]) -> None:

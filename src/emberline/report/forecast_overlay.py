@@ -1,0 +1,96 @@
+"""A stored forecast as pixels that a web map can paint at any time of the run."""
+
+import base64
+import zlib
+
+import numpy as np
+from pydantic import BaseModel
+from rasterio.warp import Resampling, reproject
+
+from emberline.geo.grid import Grid
+from emberline.geo.web_mercator import covering, lon_lat_bounds
+from emberline.geo.windows import widened
+from emberline.report.spread_maps import ANIMATION_STEPS
+from emberline.runtime.arrays import Floats32
+from emberline.runtime.parallel import map_in_order
+from emberline.spread import legends
+from emberline.spread.stored_forecast import StoredForecast
+
+NONE = 65535
+LONGEST_SIDE_PX = 1200
+_MOST_PIXELS_A_CELL = 12
+
+
+class Layer(BaseModel):
+    """`data` is base64 of zlib of little-endian uint16, by rows. 65535 is no value."""
+
+    step: float
+    """What one unit of the data stands for."""
+    data: str
+
+
+class Overlay(BaseModel):
+    """Web Mercator pixels within `bounds`: west, south, east and north."""
+
+    bounds: tuple[float, float, float, float]
+    width: int
+    height: int
+    layers: dict[str, Layer]
+    legends: dict[str, legends.Legend]
+    areas_ha: list[float]
+    """Of the best outline, at even steps from the start to the end."""
+
+
+def overlay(forecast: StoredForecast) -> Overlay:
+    """Where cells are smaller than pixels, a pixel shows the earliest and the worst of them."""
+    window = widened(forecast.reached, np.add(forecast.reached.shape, 4).tolist(), forecast.grid)
+    pixels = covering(window, min(_MOST_PIXELS_A_CELL * max(window.shape), LONGEST_SIDE_PX))
+    steps = {"probability": 1e-4, "flame_length": 0.01}
+    steps |= dict.fromkeys(("arrival", "arrival_early"), forecast.duration_min / 60_000)
+    names = [name for name in steps if forecast.has(name)]
+
+    def encoded(name: str) -> Layer:
+        values = forecast.read(name, window)
+        if name == "probability":
+            values[values <= 0] = np.nan
+        pool = Resampling.min if name.startswith("arrival") else Resampling.max
+        units = np.rint(_warped(values, window, pixels, pool) / steps[name]).clip(0, NONE - 1)
+        packed = zlib.compress(np.nan_to_num(units, nan=NONE).astype("<u2").tobytes(), 1)
+        return Layer(step=steps[name], data=base64.b64encode(packed).decode())
+
+    return Overlay(
+        bounds=lon_lat_bounds(pixels),
+        width=pixels.shape[1],
+        height=pixels.shape[0],
+        layers=dict(zip(names, map_in_order(encoded, names), strict=True)),
+        legends={
+            "arrival": legends.arrival_legend(forecast.start, forecast.duration_min),
+            "probability": legends.PROBABILITY,
+            "flame_length": legends.FLAME_LENGTH,
+        },
+        areas_ha=_areas_ha(forecast, window),
+    )
+
+
+def _warped(values: Floats32, window: Grid, pixels: Grid, pool: Resampling) -> Floats32:
+    warped = np.full(pixels.shape, np.nan, np.float32)
+    reproject(
+        values,
+        warped,
+        src_transform=window.transform,
+        src_crs=window.crs,
+        src_nodata=np.nan,
+        dst_transform=pixels.transform,
+        dst_crs=pixels.crs,
+        dst_nodata=np.nan,
+        resampling=pool if pixels.cell_width_m > 0.7 * window.cell_width_m else Resampling.nearest,
+    )
+    return warped
+
+
+def _areas_ha(forecast: StoredForecast, window: Grid) -> list[float]:
+    arrival_min = forecast.read("arrival", window)
+    reached = np.sort(arrival_min[np.isfinite(arrival_min)]).clip(0, forecast.duration_min)
+    minutes = np.linspace(0, forecast.duration_min, ANIMATION_STEPS + 1, dtype=np.float32)
+    cells = np.searchsorted(reached, minutes, side="right")
+    return list((cells * window.cell_area_ha).round(2))

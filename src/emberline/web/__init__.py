@@ -1,0 +1,1 @@
+"""The map in a browser, and the JSON API beneath it."""

@@ -1,0 +1,209 @@
+"""Flame and smoke in pictures, and the alerts of watched cameras."""
+
+import csv
+import json
+from contextlib import suppress
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter
+from pydantic import AwareDatetime, BaseModel, Field
+
+from emberline.detect.detector import Detector
+from emberline.detect.records import AlertRecord, read_alerts
+from emberline.detect.watching import WatchOptions
+from emberline.geo.pose import CameraPose
+from emberline.runtime.atomic import new_folder
+from emberline.runtime.errors import InputError
+from emberline.runtime.progress import Progress
+from emberline.spread.layers import LandscapeLayers
+from emberline.web.jobs import JobState
+from emberline.web.routes.forecasts import Conditions, NewRun
+from emberline.web.routes.needs import Body, TheJobs, TheWorkspace, confined
+from emberline.web.workspace import Workspace
+from emberline.workflows.detect_chain import ChainSettings
+from emberline.workflows.detect_forecast import ForecastSettings, forecast_alert
+from emberline.workflows.detect_scan import scan
+from emberline.workflows.detect_watch import watch
+
+router = APIRouter(tags=["cameras"])
+
+MOST_FRAMES = 2000
+_MOST_ALERTS = 100
+_detector = cache(Detector)
+
+
+class ScanRequest(Body):
+    path: Path
+    """A picture, a video, or a folder of them."""
+    interval_s: float = 1.0
+
+
+class Judged(BaseModel):
+    """`stem` begins the names of its masks and overlay in the scan's `pictures` folder."""
+
+    file: str
+    stem: str
+    time_s: float | None
+    flame: float
+    smoke: float
+    fire: bool
+    boxes: list[dict[str, Any]]
+
+
+class Scan(BaseModel):
+    path: str
+    pictures: list[Judged]
+    errors: list[str]
+
+
+class WatchRequest(Body):
+    """`cross` is another camera's alert file."""
+
+    source: Path
+    interval_s: float | None = None
+    start: AwareDatetime | None = None
+    camera: CameraPose | None = None
+    landscape: Path | None = None
+    layers: LandscapeLayers = LandscapeLayers()
+    cross: Path | None = None
+
+
+class Watched(BaseModel):
+    file: str
+    frames: int
+    alerts: int
+    notes: list[str]
+
+
+class Alerts(BaseModel):
+    alerts: list[dict[str, Any]]
+    """Lines of alert files, each with its `file` and `index`, and its paths as names."""
+    errors: list[str]
+
+
+class AlertForecastRequest(Conditions):
+    file: Path
+    index: Annotated[int, Field(ge=0)]
+
+
+@router.post("/scans", status_code=202)
+def start_scan(request: ScanRequest, workspace: TheWorkspace, jobs: TheJobs) -> JobState:
+    """Find flame and smoke, and write the table, the masks and the overlays."""
+    source, out = workspace.path(request.path), workspace.new_path("scans")
+
+    def work(progress: Progress) -> Scan:
+        with new_folder(out, "serve") as folder:
+            summary = scan(
+                [source],
+                folder / "scan.csv",
+                detector=_detector(),
+                masks=folder / "pictures",
+                overlays=folder / "pictures",
+                interval_s=request.interval_s,
+                progress=_within_frames(progress),
+            )
+        with (out / "scan.csv").open(encoding="utf-8", newline="") as table:
+            pictures = [_judged(row) for row in csv.DictReader(table) if not row["error"]]
+        errors = [workspace.without_root(error) for error in summary.errors]
+        return Scan(path=workspace.name(out), pictures=pictures, errors=errors)
+
+    return jobs.start("Looking for fire", work)
+
+
+@router.post("/watches", status_code=202)
+def start_watch(request: WatchRequest, workspace: TheWorkspace, jobs: TheJobs) -> JobState:
+    """Watch a video or a folder of frames, and write its alerts with their positions."""
+    request, out = confined(request, workspace), workspace.new_path("alerts").with_suffix(".jsonl")
+    options = WatchOptions(request.interval_s, start=request.start)
+    chain = ChainSettings(request.camera, request.landscape, request.layers, request.cross)
+
+    def work(progress: Progress) -> Watched:
+        notes: list[str] = []
+        summary = watch(
+            request.source,
+            out,
+            detector=_detector(),
+            options=options,
+            chain=chain,
+            notify=lambda note: notes.append(workspace.without_root(note)),
+            progress=_within_frames(progress),
+        )
+        counts = {"frames": summary.frames, "alerts": len(summary.alerts)}
+        return Watched(file=workspace.name(out), **counts, notes=notes)
+
+    return jobs.start("Watching", work)
+
+
+@router.get("/alerts")
+def alerts(workspace: TheWorkspace) -> Alerts:
+    """The latest alerts of every .jsonl file in the workspace, newest first."""
+    found, errors = list[tuple[float, Path, int, AlertRecord]](), list[str]()
+    for file in workspace.files_ending(".jsonl"):
+        try:
+            changed = file.stat().st_mtime
+            found += [
+                (alert.clock_time.timestamp() if alert.clock_time else changed, file, index, alert)
+                for index, alert in _latest(file, changed, file.stat().st_size)
+            ]
+        except (InputError, OSError) as error:
+            errors.append(workspace.without_root(str(error)))
+    newest = sorted(found, key=lambda alert: alert[:3], reverse=True)[:_MOST_ALERTS]
+    return Alerts(alerts=[_with_names(*alert[1:], workspace) for alert in newest], errors=errors)
+
+
+@router.post("/alerts/forecast", status_code=202)
+def start_forecast(
+    request: AlertForecastRequest, workspace: TheWorkspace, jobs: TheJobs
+) -> JobState:
+    """Forecast from an alert's place and time."""
+    records, out = read_alerts(workspace.path(request.file)), workspace.new_path("runs")
+    if request.index >= len(records):
+        raise InputError(f"{request.file} has {len(records)} alerts, counted from 0.")
+    settings = ForecastSettings(**request.within(workspace))
+
+    def work(progress: Progress) -> NewRun:
+        forecast_alert(records[request.index], settings, out, progress=progress)
+        return NewRun(run=workspace.name(out))
+
+    return jobs.start("Forecast", work)
+
+
+@lru_cache(maxsize=1024)
+def _latest(file: Path, changed: float, size: int) -> list[tuple[int, AlertRecord]]:
+    """Kept, since every open page asks every few seconds."""
+    return list(enumerate(read_alerts(file)))[-_MOST_ALERTS:]
+
+
+def _with_names(
+    file: Path, index: int, record: AlertRecord, workspace: Workspace
+) -> dict[str, Any]:
+    """A forecast is given only once it is there."""
+    line: dict[str, Any] = record.line() | {"file": workspace.name(file), "index": index}
+    for field in ("picture", "forecast"):
+        if beside := line.pop(field, None):
+            with suppress(InputError):
+                name = workspace.name(file.parent / beside)
+                line |= {field: name} if (workspace.root / name).exists() else {}
+    return line
+
+
+def _judged(row: dict[str, str]) -> Judged:
+    return Judged.model_validate(
+        row
+        | {"file": Path(row["file"]).name, "stem": row["stem"].removeprefix("./")}
+        | {"time_s": row["time_s"] or None, "boxes": json.loads(row["boxes"])}
+    )
+
+
+def _within_frames(progress: Progress) -> Progress:
+    def checked(stage: str, done: int, total: int) -> None:
+        if max(done, total) > MOST_FRAMES:
+            raise InputError(
+                f"This is over {MOST_FRAMES:,} pictures or frames. Take frames further apart, or "
+                "use the command line."
+            )
+        progress(stage, done, total)
+
+    return checked

@@ -1,0 +1,147 @@
+"""Listing, uploading and downloading the workspace's files."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, UploadFile
+from fastapi.responses import FileResponse
+from pydantic import BaseModel
+
+from emberline.geo.geojson import as_features
+from emberline.runtime.errors import InputError
+from emberline.spread.outlines import read_fire_shapes
+from emberline.weather.options import WeatherOptions
+from emberline.weather.read import read_weather
+from emberline.web import uploads
+from emberline.web.routes.needs import Body, Named, TheWorkspace, confined
+
+router = APIRouter(tags=["files"])
+
+_MOST_LISTED = 500
+_RESULT_FOLDERS = ("danger", "scans", "drawings")
+_TABLES = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".xlsx",
+    ".dat",
+    ".wxs",
+    ".wtr",
+    ".fw9",
+    ".fw13",
+    ".fw21",
+    ".dly",
+)
+_SHOWN = {".jpg": "image/jpeg", ".png": "image/png", ".html": "text/html"}
+# A page from the workspace may be anyone's, so it gets an origin of its own and no network.
+_SANDBOX = (
+    "sandbox allow-scripts; default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
+    "script-src 'unsafe-inline'"
+)
+
+
+class Contents(BaseModel):
+    """What could be opened, going by the files' names."""
+
+    landscapes: list[str]
+    tables: list[str]
+    danger_models: list[str]
+    alerts: list[str]
+
+
+class Upload(BaseModel):
+    folder: str
+    files: list[str]
+    landscape: str | None
+    """The folder or file among them that looks like a landscape."""
+
+
+class WeatherRequest(Body):
+    file: Path
+    options: WeatherOptions = WeatherOptions()
+
+
+class WeatherSpan(BaseModel):
+    first: datetime
+    last: datetime
+    latitude: float | None
+    stations: tuple[str, ...]
+
+
+@router.get("/files")
+def contents(workspace: TheWorkspace) -> Contents:
+    """The landscapes, tables, danger models and alert files in the workspace."""
+    landscapes, tables = list[Path](), list[Path]()
+    for folder, names in workspace.walk():
+        own = folder.parent.parent == workspace.root and folder.parent.name in _RESULT_FOLDERS
+        if not own and "arrival.tif" not in names:
+            landscapes += _landscapes(folder, names)
+            tables += [folder / name for name in names if name.lower().endswith(_TABLES)]
+
+    def named(paths: list[Path]) -> list[str]:
+        return [workspace.name(path) for path in paths[:_MOST_LISTED]]
+
+    return Contents(
+        landscapes=named(landscapes),
+        tables=named(tables),
+        danger_models=named(workspace.files_ending("model.json")),
+        alerts=named(workspace.files_ending(".jsonl")),
+    )
+
+
+@router.post("/uploads", status_code=201)
+def upload(files: list[UploadFile], workspace: TheWorkspace) -> Upload:
+    """Store files in a new folder. Zips are unpacked."""
+    folder = workspace.new_path("uploads")
+    stored = uploads.store([_incoming(file) for file in files], folder)
+    landscapes = _landscapes(folder, [file.name for file in stored])
+    return Upload(
+        folder=workspace.name(folder),
+        files=[workspace.name(file) for file in stored],
+        landscape=workspace.name(landscapes[0]) if len(landscapes) == 1 else None,
+    )
+
+
+@router.get("/file", response_class=FileResponse)
+def download(path: Named) -> FileResponse:
+    """Any file of the workspace."""
+    if not path.is_file():
+        raise InputError(f"{path} is not a file. Name one.")
+    shown = _SHOWN.get(path.suffix.lower())
+    return FileResponse(
+        path,
+        headers={"Content-Security-Policy": _SANDBOX},
+        media_type=shown or "application/octet-stream",
+        filename=path.name,
+        content_disposition_type="inline" if shown else "attachment",
+    )
+
+
+@router.get("/shapes")
+def shapes(path: Named, crs: str | None = None) -> dict[str, Any]:
+    """A file's points, lines and polygons, as GeoJSON."""
+    return as_features(read_fire_shapes(path, crs))
+
+
+@router.post("/weather")
+def weather_span(request: WeatherRequest, workspace: TheWorkspace) -> WeatherSpan:
+    """Check a weather file, and say what it covers."""
+    request = confined(request, workspace)
+    weather = read_weather(request.file, request.options)
+    times = weather.table[weather.time_column]
+    return WeatherSpan(
+        first=times.min(), last=times.max(), latitude=weather.latitude, stations=weather.stations
+    )
+
+
+def _incoming(file: UploadFile) -> uploads.Incoming:
+    return uploads.Incoming(file.filename or "", file.size or 0, lambda: file.file)
+
+
+def _landscapes(folder: Path, names: list[str]) -> list[Path]:
+    rasters = [name for name in names if name.lower().endswith((".tif", ".tiff", ".asc", ".hgt"))]
+    whole = [folder / name for name in names if name.lower().endswith(".lcp")]
+    if any(Path(name).stem.lower() in ("dem", "elevation") for name in rasters):
+        return [folder, *whole]
+    return whole or [folder / name for name in rasters]

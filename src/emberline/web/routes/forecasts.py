@@ -1,0 +1,162 @@
+"""Starting forecasts."""
+
+import hashlib
+import threading
+from pathlib import Path
+from typing import Any, Literal
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from emberline.geo.geojson import as_features
+from emberline.geo.vector import Shape
+from emberline.report.spread import headline
+from emberline.runtime.atomic import new_file
+from emberline.runtime.errors import InputError
+from emberline.runtime.progress import Progress
+from emberline.spread.forecasting import Engine
+from emberline.spread.isochrones import outline
+from emberline.weather.periods import parse_time
+from emberline.web.jobs import JobState
+from emberline.web.routes.needs import Body, TheJobs, TheWorkspace, confined
+from emberline.web.workspace import Workspace
+from emberline.workflows.demo import run_demo, run_demo_chain
+from emberline.workflows.spread_run import RunSettings, SpreadSettings, run_spread
+
+router = APIRouter(tags=["forecasts"])
+
+_ONE_DEMO, _ONE_DRAWING = threading.Lock(), threading.Lock()
+
+
+class _Geometry(Body):
+    type: Literal["Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon"]
+    coordinates: list[Any]
+
+
+class _Times(BaseModel):
+    time: str | None = None
+
+
+class _Feature(BaseModel):
+    type: Literal["Feature"]
+    geometry: _Geometry
+    properties: _Times | None = None
+
+
+class Drawing(BaseModel):
+    """GeoJSON in longitude and latitude. Of a feature's properties, only `time` is kept."""
+
+    type: Literal["FeatureCollection"]
+    features: list[_Feature]
+
+
+class Conditions(SpreadSettings):
+    """The settings of `spread run`, with paths as names in the workspace."""
+
+    hours: float
+
+    def within(self, workspace: Workspace) -> dict[str, Any]:
+        if self.weather.grids:
+            raise InputError("Wind grids name other files, so only the command line reads them.")
+        return confined(self, workspace).model_dump(include={*Conditions.model_fields})
+
+
+class ForecastRequest(Conditions):
+    ignition: Drawing | tuple[float, float] | Path
+    """Shapes, a longitude and latitude, or a file."""
+    fire_lines: Drawing | None = None
+    """Drawn barriers, in place of the file `barriers`."""
+    start: str
+    timezone: str | None = None
+    """For a `start` that has no UTC offset."""
+    engine: Engine = "front"
+    warnings: tuple[str, ...] = ()
+    """What is known to be doubtful about the inputs."""
+
+
+class Outline(BaseModel):
+    headline: str
+    area_ha: float
+    outline: dict[str, Any]
+    warnings: list[str]
+
+
+class NewRun(BaseModel):
+    run: str
+
+
+@router.post("/outlines", status_code=202)
+def first_outline(request: ForecastRequest, workspace: TheWorkspace, jobs: TheJobs) -> JobState:
+    """The unperturbed fire alone, as GeoJSON, with no folder written."""
+    settings = _settings(request, workspace).model_copy(update={"members": 1})
+
+    def work(progress: Progress) -> Outline:
+        forecast = run_spread(settings, progress=progress)
+        grid = forecast.landscape.grid
+        return Outline(
+            headline=headline(forecast),
+            area_ha=forecast.burned_ha,
+            outline=as_features([Shape(outline(forecast.burned, grid), grid.crs)]),
+            warnings=[workspace.without_root(warning) for warning in forecast.warnings],
+        )
+
+    return jobs.start("First outline", work, quick=True)
+
+
+@router.post("/runs", status_code=202)
+def forecast(request: ForecastRequest, workspace: TheWorkspace, jobs: TheJobs) -> JobState:
+    """The whole ensemble, written as the folder of a `spread run`."""
+    settings, out = _settings(request, workspace), workspace.new_path("runs")
+
+    def work(progress: Progress) -> NewRun:
+        run_spread(settings, out, progress=progress)
+        return NewRun(run=workspace.name(out))
+
+    return jobs.start("Forecast", work)
+
+
+@router.post("/demo", status_code=202)
+def demo(workspace: TheWorkspace, jobs: TheJobs) -> JobState:
+    """Run `emberline demo` into the folder `demo`, unless that is done already."""
+    out = workspace.place("demo")
+
+    def work(progress: Progress) -> NewRun:
+        with _ONE_DEMO:
+            if not (out / "run.json").exists():
+                run_demo(out, progress=progress)
+            if len(list(out.glob("cameras/*.jsonl"))) < 2:
+                run_demo_chain(out / "landscape", out / "cameras", progress=progress)
+        return NewRun(run=workspace.name(out))
+
+    return jobs.start("The demo", work)
+
+
+def _settings(request: ForecastRequest, workspace: Workspace) -> RunSettings:
+    given = request.within(workspace)
+    ignition: str | Path
+    if isinstance(request.ignition, Drawing):
+        ignition = _saved(request.ignition, "ignition", workspace)
+    elif isinstance(request.ignition, Path):
+        ignition = workspace.path(request.ignition)
+    else:
+        ignition = "{:.6f},{:.6f}".format(*request.ignition)
+    if request.fire_lines and request.fire_lines.features:
+        if request.barriers:
+            raise InputError("Give `fire_lines` or `barriers`, not both.")
+        given["barriers"] = _saved(request.fire_lines, "fire-lines", workspace)
+    start = parse_time(request.start, request.timezone)
+    given |= request.model_dump(include={"engine", "warnings"})
+    settings = RunSettings(**given, ignition=ignition, start=start)
+    settings.method(request.engine)  # Refuses at once what a job would only refuse in its turn.
+    return settings
+
+
+def _saved(drawing: Drawing, kind: str, workspace: Workspace) -> Path:
+    """As a file, so that the run can be repeated. The same drawing is the same file."""
+    text = drawing.model_dump_json().encode()
+    path = workspace.place("drawings", f"{kind}-{hashlib.sha256(text).hexdigest()[:12]}.geojson")
+    with _ONE_DRAWING:
+        if not path.exists():
+            with new_file(path) as scratch:
+                scratch.write_bytes(text)
+    return path

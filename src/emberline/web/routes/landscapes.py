@@ -1,0 +1,122 @@
+"""Opening, drawing and fetching landscapes."""
+
+import io
+from datetime import date
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Query, Response
+from fastapi import Path as InAddress
+from pydantic import BaseModel, ValidationError
+
+from emberline.geo.web_mercator import lon_lat_bounds
+from emberline.report import landscape_tiles
+from emberline.runtime.errors import InputError
+from emberline.runtime.progress import Progress
+from emberline.sources.area import Area
+from emberline.sources.request import SOURCES, Request
+from emberline.spread.landscape_source import LandscapeSource, open_landscape
+from emberline.spread.layers import LandscapeLayers
+from emberline.web.jobs import JobState
+from emberline.web.routes.needs import Body, Named, TheJobs, TheWorkspace, confined
+from emberline.workflows.fetch import fetch_place
+
+router = APIRouter(tags=["landscapes"])
+
+
+class LandscapeFacts(BaseModel):
+    """`bounds` are west, south, east and north. `zooms` are the least and greatest with tiles."""
+
+    bounds: tuple[float, float, float, float]
+    shape: tuple[int, int]
+    cell_size_m: float
+    zooms: tuple[int, int]
+    fuels: dict[str, str]
+    """The colours of the fuel tiles, by their meaning."""
+    assumptions: list[str]
+
+
+class FetchRequest(Body):
+    lon: float
+    lat: float
+    size_km: float = 30
+    day: date | None = None
+    skip: tuple[str, ...] = ()
+
+
+class Fetched(BaseModel):
+    landscape: str
+    weather: str | None
+    warnings: tuple[str, ...]
+
+
+def _landscape(
+    path: Named,
+    workspace: TheWorkspace,
+    layers: Annotated[str, Query(description="A forecast's `layers`, as JSON.")] = "{}",
+) -> LandscapeSource:
+    try:
+        given = confined(LandscapeLayers.model_validate_json(layers), workspace)
+    except ValidationError as error:
+        raise InputError(f"layers: {error.errors()[0]['msg']}.") from error
+    files = [path, *(path.iterdir() if path.is_dir() else ())]
+    files += [file for file in vars(given).values() if isinstance(file, Path)]
+    return _opened(path, given.model_dump_json(), max(file.stat().st_mtime_ns for file in files))
+
+
+@lru_cache(maxsize=8)
+def _opened(path: Path, layers: str, changed_ns: int) -> LandscapeSource:
+    return open_landscape(path, LandscapeLayers.model_validate_json(layers))
+
+
+TheLandscape = Annotated[LandscapeSource, Depends(_landscape)]
+
+
+@router.get("/landscape")
+def landscape(source: TheLandscape, workspace: TheWorkspace) -> LandscapeFacts:
+    """Check a landscape, and say where it is."""
+    return LandscapeFacts(
+        bounds=lon_lat_bounds(source.grid),
+        shape=source.grid.shape,
+        cell_size_m=source.grid.cell_width_m,
+        zooms=landscape_tiles.zooms(source.grid),
+        fuels=landscape_tiles.FUEL_COLOURS,
+        assumptions=[workspace.without_root(note) for note in source.assumptions],
+    )
+
+
+@router.get("/landscape/{kind}/{zoom}/{x}/{y}.png", response_class=Response)
+def tile(
+    source: TheLandscape,
+    kind: Literal["relief", "fuel"],
+    zoom: int,
+    x: Annotated[int, InAddress(ge=0, lt=2**30)],
+    y: Annotated[int, InAddress(ge=0, lt=2**30)],
+) -> Response:
+    """A Web Mercator tile of 512 pixels, of the shaded relief or of the fuel."""
+    picture = io.BytesIO()
+    landscape_tiles.tile(source, kind, zoom, x, y).save(picture, "png", compress_level=1)
+    headers = {"Cache-Control": "private, max-age=60"}
+    return Response(picture.getvalue(), headers=headers, media_type="image/png")
+
+
+@router.post("/fetch", status_code=202)
+def fetch(request: FetchRequest, workspace: TheWorkspace, jobs: TheJobs) -> JobState:
+    """Download a place's terrain, fuel and weather from the public services."""
+    area, out = Area(request.lon, request.lat, request.size_km), workspace.new_path("places")
+    sources = tuple(name for name in SOURCES if name not in request.skip)
+    wanted = Request(area, request.day or area.today(), sources=sources)
+
+    def work(progress: Progress) -> Fetched:
+        warnings, weather = (
+            fetch_place(wanted, out, progress=progress).warnings,
+            out / "weather.csv",
+        )
+        return Fetched(
+            landscape=workspace.name(out),
+            weather=workspace.name(weather) if weather.exists() else None,
+            warnings=warnings,
+        )
+
+    return jobs.start("Fetching a place", work)

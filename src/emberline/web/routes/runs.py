@@ -1,0 +1,198 @@
+"""Forecasts that lie in the workspace, whatever wrote them."""
+
+import io
+import zipfile
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from fastapi import APIRouter, Depends, Response
+from pydantic import BaseModel, ValidationError
+
+from emberline.geo.lon_lat import is_lon_lat, parse_lon_lat
+from emberline.report.forecast_overlay import Overlay, overlay
+from emberline.runtime.atomic import remove_folder
+from emberline.runtime.errors import InputError
+from emberline.runtime.stored import read_stored
+from emberline.spread.isochrones import clock_time
+from emberline.spread.outputs import ALIGHT, BURNT_OUT, NO_ELEVATION
+from emberline.spread.stored_forecast import StoredForecast
+from emberline.web.routes.needs import Latitude, Longitude, Named, TheWorkspace
+from emberline.web.workspace import Workspace
+from emberline.workflows.spread_run import FORMAT_VERSION, KIND, RunSettings, SpreadSettings
+
+router = APIRouter(tags=["runs"])
+
+_MOST_LISTED = 200
+_AT_THE_START = {ALIGHT: "alight", BURNT_OUT: "burnt out", NO_ELEVATION: "no data"}
+
+
+class _Record(BaseModel):
+    """What the page needs of run.json."""
+
+    directory: Path
+    settings: dict[str, Any]
+    burned_ha: float
+    members_ha: dict[str, float]
+    assumptions: list[str]
+    warnings: list[str]
+
+
+class Listed(BaseModel):
+    path: str
+    written: datetime
+    burned_ha: float
+    has_barriers: bool
+
+
+class Run(Listed):
+    start: datetime
+    end: datetime
+    members: int
+    members_ha: dict[str, float]
+    assumptions: list[str]
+    warnings: list[str]
+    files: list[str]
+    settings: dict[str, Any] | None
+    """With paths as names. None if an input is outside the workspace."""
+
+
+class Place(BaseModel):
+    """Times are None where the fire does not arrive within the run."""
+
+    at_start: str | None
+    """"alight", "burnt out" or "no data"."""
+    probability: float
+    arrival: datetime | None
+    arrival_early: datetime | None
+    arrival_median: datetime | None
+    arrival_late: datetime | None
+    flame_length_m: float | None
+
+
+def _forecast(path: Named) -> StoredForecast:
+    return StoredForecast(path)
+
+
+TheForecast = Annotated[StoredForecast, Depends(_forecast)]
+
+
+@router.get("/runs")
+def runs(workspace: TheWorkspace) -> list[Listed]:
+    """The latest forecasts, newest first."""
+    folders = [
+        folder for folder, names in workspace.walk() if {"run.json", "arrival.tif"} <= {*names}
+    ]
+    found = []
+    for folder in sorted(folders, key=_written, reverse=True)[:_MOST_LISTED]:
+        with suppress(InputError):
+            found.append(_listed(folder, _record(folder), workspace))
+    return found
+
+
+@router.get("/run")
+def run(forecast: TheForecast, workspace: TheWorkspace) -> Run:
+    """A forecast's figures, warnings, files and settings."""
+    folder, record = forecast.folder, _record(forecast.folder)
+    return Run(
+        **dict(_listed(folder, record, workspace)),
+        start=forecast.start,
+        end=forecast.end,
+        members=record.settings.get("members", 1),
+        members_ha=record.members_ha,
+        assumptions=[workspace.without_root(note) for note in record.assumptions],
+        warnings=[workspace.without_root(note) for note in record.warnings],
+        files=[file.name for file in _files(folder)],
+        settings=_settings(record, workspace),
+    )
+
+
+@router.get("/run/overlay")
+def run_overlay(forecast: TheForecast) -> Overlay:
+    """Arrival, probability and flame length as the pixels of a web map."""
+    return overlay(forecast)
+
+
+@router.get("/run/place")
+def run_at(forecast: TheForecast, lon: Longitude, lat: Latitude) -> Place:
+    """When, and how likely, the fire reaches a place."""
+    cell = forecast.cell_at(lon, lat)
+    if cell is None:
+        raise InputError("This place is off the landscape, so the forecast says nothing of it.")
+
+    def value(layer: str) -> float | None:
+        found = float(forecast.read(layer, cell)[0, 0]) if forecast.has(layer) else np.nan
+        return None if np.isnan(found) else round(found, 4)
+
+    def time(layer: str) -> datetime | None:
+        minutes = value(layer)
+        return None if minutes is None else clock_time(forecast.start, minutes)
+
+    return Place(
+        at_start=_AT_THE_START.get(int(value("start") or 0)),
+        probability=value("probability") or 0,
+        arrival=time("arrival"),
+        arrival_early=time("arrival_early"),
+        arrival_median=time("arrival_median"),
+        arrival_late=time("arrival_late"),
+        flame_length_m=value("flame_length"),
+    )
+
+
+@router.get("/run/zip", response_class=Response)
+def run_zip(forecast: TheForecast) -> Response:
+    """A forecast's GIS files, report and record in one zip."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", strict_timestamps=False) as archive:
+        for file in _files(forecast.folder):
+            archive.write(file, file.name)
+    name = f'attachment; filename="forecast-{forecast.start:%Y%m%d-%H%M}.zip"'
+    return Response(packed.getvalue(), 200, {"Content-Disposition": name}, "application/zip")
+
+
+@router.delete("/run", status_code=204)
+def delete_run(path: Named) -> None:
+    """Delete the files that a forecast wrote. Any others in its folder stay."""
+    remove_folder(path, KIND)
+
+
+def _record(folder: Path) -> _Record:
+    stored = read_stored(folder / "run.json", KIND, FORMAT_VERSION, KIND, "format_version")
+    try:
+        return _Record.model_validate(stored)
+    except ValidationError as error:
+        raise InputError(f"{folder / 'run.json'} is not a forecast's whole record.") from error
+
+
+def _listed(folder: Path, record: _Record, workspace: Workspace) -> Listed:
+    return Listed(
+        path=workspace.name(folder),
+        written=_written(folder),
+        burned_ha=record.burned_ha,
+        has_barriers=bool(record.settings.get("barriers")),
+    )
+
+
+def _written(folder: Path) -> datetime:
+    return datetime.fromtimestamp((folder / "run.json").stat().st_mtime, UTC)
+
+
+def _files(folder: Path) -> list[Path]:
+    kinds = (".tif", ".gpkg", ".qml", ".html", ".json")
+    return sorted(f for f in folder.iterdir() if f.suffix in kinds and not f.name.startswith("."))
+
+
+def _settings(record: _Record, workspace: Workspace) -> dict[str, Any] | None:
+    """Of a calibration, only those that all forecasts share."""
+    stored = record.settings
+    kind = RunSettings if stored.keys() <= RunSettings.model_fields.keys() else SpreadSettings
+    try:
+        settings = kind.model_validate({k: v for k, v in stored.items() if k in kind.model_fields})
+        given = settings.model_dump(exclude_defaults=True)
+        if place := str(given.get("ignition", "")):
+            given["ignition"] = parse_lon_lat(place, "") if is_lon_lat(place) else Path(place)
+        return dict(workspace.with_names(given, record.directory))
+    except (ValidationError, InputError):
+        return None

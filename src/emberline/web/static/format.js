@@ -1,0 +1,23 @@
+// Numbers and times in words. A time keeps its own UTC offset, whatever the browser's zone.
+
+const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
+
+export const hectares = (area) =>
+  `${area >= 10 ? Math.round(area).toLocaleString("en") : Number(area.toPrecision(2))} ha`;
+
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
+export const localPart = (time) => time.slice(0, 19).replace(/(T\d\d:\d\d):00$/, "$1");
+
+export const zoneOf = (time) =>
+  time.endsWith("Z") ? "UTC" : time.match(/[+-]\d\d:\d\d$/)?.[0].replace(/^/, "UTC");
+
+export function clock(time, minutesLater = 0) {
+  const face = new Date(Date.parse(`${localPart(time)}Z`) + minutesLater * 60_000);
+  return `${face.toISOString().slice(11, 16)} on ${face.getUTCDate()} ${MONTHS[face.getUTCMonth()]}`;
+}
+
+export const day = (date) =>
+  `${Number(date.slice(8, 10))} ${MONTHS[date.slice(5, 7) - 1]} ${date.slice(0, 4)}`;
+
+export const minutesBetween = (earlier, later) => (Date.parse(later) - Date.parse(earlier)) / 60_000;

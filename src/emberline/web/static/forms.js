@@ -1,0 +1,96 @@
+// Forms as nested requests. A field's name is its path in the request, unless it starts with "-".
+
+import { get, upload } from "./api.js";
+import { byId, element } from "./dom.js";
+import { action } from "./messages.js";
+
+const fieldsOf = (form) => [...form.elements].filter((field) => /^\w/.test(field.name ?? ""));
+
+export function readForm(form, start = {}) {
+  const request = structuredClone(start);
+  for (const field of fieldsOf(form).filter((field) => field.matches(":enabled"))) {
+    if (field.type !== "checkbox" && !field.value.trim()) continue;
+    const [last, ...parents] = field.name.split(".").reverse();
+    parents.reduceRight((part, key) => (part[key] ??= {}), request)[last] = valueOf(field);
+  }
+  return request;
+}
+
+function valueOf(field) {
+  if (field.type === "checkbox") return field.checked;
+  if (field.type === "number") return field.valueAsNumber;
+  const items = field.value.split(",").map((item) => item.trim()).filter(Boolean);
+  if (field.dataset.kind === "list") return items;
+  if (field.dataset.kind !== "pairs") return field.value.trim();
+  const pairs = items.map((item) => item.match(/^(.+?)\s*=\s*(.*)$/)?.slice(1));
+  if (pairs.includes(undefined)) throw new Error(`Write "${field.value}" like ${field.placeholder}.`);
+  return Object.fromEntries(pairs);
+}
+
+/** Set the fields that `request` has values for, and give back what no field holds. */
+export function fillForm(form, request, prefix = "") {
+  const rest = {};
+  for (const [key, value] of Object.entries(request)) {
+    const field = form.elements[prefix + key];
+    if (field) setField(field, value);
+    else if (value?.constructor !== Object) rest[key] = value;
+    else {
+      const inner = fillForm(form, value, `${prefix}${key}.`);
+      if (Object.keys(inner).length) rest[key] = inner;
+    }
+  }
+  return rest;
+}
+
+export function setField(field, value) {
+  if (field.type === "checkbox") return void (field.checked = value);
+  const text = field.dataset.kind === "pairs" ? Object.entries(value).map((pair) => pair.join("=")) : value;
+  if (field.options && ![...field.options].some((option) => option.value === value)) {
+    field.add(new Option(value, value));
+  }
+  field.value = [text].flat().join(", ");
+}
+
+/** Refill the lists of the workspace's files, keeping what is chosen. */
+export async function listFiles() {
+  const contents = await get("files");
+  for (const list of document.querySelectorAll("[data-lists]")) {
+    const kept = list.value;
+    const options = contents[list.dataset.lists].map((path) => new Option(shortName(path), path));
+    list.replaceChildren(new Option("Choose…", ""), ...options);
+    setField(list, kept);
+  }
+}
+
+const shortName = (path) => path.replace(/^uploads\/([^/]+)\/(.+)$/, "$2 (upload $1)");
+
+/** Upload what is chosen in a file field, and pass on the server's answer. */
+export function onUpload(input, use, wanted = () => true) {
+  input.onchange = action(async (event) => {
+    event.stopPropagation();
+    const files = [...input.files].filter(wanted);
+    input.value = "";
+    if (!files.length) return;
+    const stored = await upload(files);
+    await listFiles();
+    await use(stored);
+  });
+}
+
+export function setUpForms() {
+  for (const place of document.querySelectorAll("[data-weather-options]")) {
+    place.append(byId("weather-options").content.cloneNode(true));
+    for (const field of place.querySelectorAll("[name]")) {
+      field.name = `${place.dataset.weatherOptions}.${field.name}`;
+    }
+  }
+  for (const input of document.querySelectorAll("[data-fills]")) {
+    onUpload(input, ({ files }) => {
+      const field = input.form.elements[input.dataset.fills];
+      setField(field, files.find((file) => /\.wtr$/i.test(file)) ?? files[0]);
+      field.dispatchEvent(new Event("change", { bubbles: true }));
+    });
+  }
+  const zones = ["UTC", ...Intl.supportedValuesOf("timeZone")];
+  byId("zones").append(...zones.map((value) => element("option", { value })));
+}

@@ -1,0 +1,148 @@
+// The forecast that is on show: its figures, its layers through time, and another to compare.
+
+import { address, fileAddress, get } from "./api.js";
+import { byId, choose, chosen, colourKey, element, fillList } from "./dom.js";
+import { FireLayer, OTHER, POSSIBLE } from "./fire_layer.js";
+import { clock, hectares, minutesBetween, percent, zoneOf } from "./format.js";
+import { map, placeOf, shapesLayer, showMap } from "./map.js";
+
+const PLAY_STEP_MS = 40;
+const slider = byId("time");
+const firstOutline = L.layerGroup().addTo(map);
+let [shown, other, playing] = [];
+
+export const shownRun = () => shown;
+
+export async function loadRun(path) {
+  const [run, layer] = await Promise.all([get("run", { path }), FireLayer.load(path)]);
+  return { ...run, layer, duration: minutesBetween(run.start, run.end) };
+}
+
+export function clearRun() {
+  compareWith(undefined);
+  shown?.layer.hide();
+  shown = undefined;
+  stopPlaying();
+  firstOutline.clearLayers();
+  map.closePopup();
+  byId("fire-keys").replaceChildren();
+  byId("result").hidden = byId("timeline").hidden = true;
+}
+
+export function showFirstOutline({ outline, area_ha, warnings }) {
+  clearRun();
+  const style = { color: "#7a0c2e", weight: 2, dashArray: "5 4", fillColor: "#ec6423", className: "first-outline" };
+  firstOutline.addLayer(shapesLayer(outline, style));
+  const caution = "One run, with the inputs taken as exact. The ensemble can differ widely from it.";
+  showResult(`First outline: ${hectares(area_ha)}`, caution, warnings, false);
+}
+
+export function showRun(run) {
+  clearRun();
+  showMap();
+  shown = run;
+  const { p10, p90 } = run.members_ha;
+  const range =
+    run.members > 1
+      ? `The middle 80% of ${run.members} members cover ${hectares(p10)} to ${hectares(p90)}.`
+      : "One run, which shows no uncertainty.";
+  const headline = `${hectares(run.burned_ha)} by ${clock(run.start, run.duration)}`;
+  showResult(headline, `${range} Times are ${zoneOf(run.start)}.`, run.warnings, true);
+  fillList("assumptions", run.assumptions);
+  byId("report").href = fileAddress(`${run.path}/report.html`);
+  byId("zip").href = address("run/zip", { path: run.path });
+  for (const radio of document.getElementsByName("layer")) radio.disabled = !run.layer.layers[radio.value];
+  if (!run.layer.layers[chosen("layer")]) choose("layer", "arrival");
+  slider.value = slider.max = run.layer.areas_ha.length - 1;
+  byId("timeline").hidden = false;
+  run.layer.show();
+  redraw();
+}
+
+function showResult(headline, range, warnings, isFinished) {
+  byId("headline").textContent = headline;
+  byId("range").textContent = range;
+  fillList("warnings", warnings);
+  byId("finished").hidden = !isFinished;
+  byId("result").hidden = false;
+}
+
+export function compareWith(run, name = "the other run") {
+  other?.layer.hide();
+  other = run && { ...run, name };
+  byId("baseline").value = run?.path ?? "";
+  byId("comparison").hidden = !run;
+  if (run) {
+    const change = shown.burned_ha - run.burned_ha;
+    byId("comparison").textContent =
+      `${hectares(Math.abs(change))} ${change > 0 ? "more" : "less"} than ${name}, which has ` +
+      `${hectares(run.burned_ha)} by ${clock(shown.start, minutesBetween(shown.start, run.end))}.`;
+    run.layer.show(true);
+  }
+  if (shown) redraw();
+}
+
+function redraw() {
+  const [name, minutes] = [chosen("layer"), (slider.value / slider.max) * shown.duration];
+  shown.layer.paint(name, minutes);
+  other?.layer.paintAsOther(minutes + minutesBetween(other.start, shown.start));
+  byId("clock").textContent = `${clock(shown.start, minutes)} · ${hectares(shown.layer.areas_ha[slider.value])}`;
+  const { colours, labels } = shown.layer.legends[name];
+  const titles = {
+    arrival: "The fire arrives",
+    probability: `Chance of fire by ${clock(shown.start, shown.duration)}`,
+    flame_length: "Flame length",
+  };
+  const keys = colours.map((colour, index) => colourKey(colour, labels[index]));
+  if (name === "arrival" && shown.members > 1) keys.push(colourKey(POSSIBLE, "in 10% of members or more"));
+  if (other) keys.push(colourKey(OTHER, other.name));
+  byId("fire-keys").replaceChildren(element("b", {}, titles[name]), ...keys);
+}
+
+export async function tellArrival([lon, lat]) {
+  if (!shown) throw new Error("There is no finished forecast to ask. Light a fire, or wait for it.");
+  const run = shown;
+  const ask = ({ path }) => get("run/place", { path, lon, lat });
+  const [first, ...rest] = arrivalInWords(await ask(run), run);
+  const inOther = other && (await ask(other).catch(() => undefined));
+  if (inOther) rest.push(`In ${other.name}: ${arrivalInWords(inOther, other)[0]}`);
+  const lines = [element("b", {}, first), ...rest.map((line) => element("p", {}, line))];
+  lines.push(element("p", { className: "muted" }, `${lon.toFixed(5)}, ${lat.toFixed(5)} · ${zoneOf(run.start)}`));
+  if (run === shown) map.openPopup(element("div", {}, ...lines), placeOf([lon, lat]));
+}
+
+function arrivalInWords(place, run) {
+  const end = clock(run.start, run.duration);
+  if (place.at_start === "no data") return ["The landscape has no data here, so nothing is known."];
+  if (place.at_start) return [`This ground is ${place.at_start} at the start.`];
+  if (!place.probability) return [`Not reached by ${end}.`, "Real fires do make runs beyond the forecast."];
+  const lines = [place.arrival ? `The fire arrives at about ${clock(place.arrival)}.` : "Outside the best outline, but at risk."];
+  if (run.members > 1) {
+    const share = place.probability < 0.01 ? "Under 1%" : percent(place.probability);
+    lines.push(`${share} of members reach it by ${end}.`);
+    const ranks = { arrival_early: "A tenth", arrival_median: "Half", arrival_late: "Nine tenths" };
+    for (const [rank, words] of Object.entries(ranks)) {
+      if (place[rank]) lines.push(`${words} of them by ${clock(place[rank])}.`);
+    }
+  }
+  if (place.flame_length_m) lines.push(`Flames of about ${place.flame_length_m.toFixed(1)} m.`);
+  return lines;
+}
+
+function stopPlaying() {
+  playing = void clearInterval(playing);
+  byId("play").textContent = "Play";
+}
+
+byId("play").onclick = () => {
+  if (playing) return stopPlaying();
+  if (slider.value === slider.max) slider.value = 0;
+  byId("play").textContent = "Pause";
+  playing = setInterval(() => {
+    slider.stepUp();
+    redraw();
+    if (slider.value === slider.max) stopPlaying();
+  }, PLAY_STEP_MS);
+};
+slider.oninput = redraw;
+for (const radio of document.getElementsByName("layer")) radio.onchange = redraw;

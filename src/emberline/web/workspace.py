@@ -1,0 +1,126 @@
+"""The one folder that the server reads and writes."""
+
+import os
+import secrets
+from collections import deque
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from emberline.runtime.errors import InputError
+
+MOST_FOLDERS_LISTED = 2000
+_DEEPEST_LISTED = 4
+_PAIRED = (".wtr", ".wnd")
+
+
+class NotFoundError(InputError):
+    """Said alike of what is absent and of what is out of bounds, so that neither is given away."""
+
+
+class Workspace:
+    """Requests know files by their `name`: a path from the root, with forward slashes."""
+
+    def __init__(self, root: Path) -> None:
+        if Path(root).exists() and not Path(root).is_dir():
+            raise InputError(f"{root} is a file. Give a folder as the workspace.")
+        Path(root).mkdir(parents=True, exist_ok=True)
+        self.root = Path(root).resolve()
+
+    def path(self, name: str | Path) -> Path:
+        """An existing file or folder within the workspace, whose companions are within it too."""
+        path = self.root / name
+        if not (self._holds(path) and os.path.exists(path)):  # noqa: PTH110 (it never raises)
+            raise NotFoundError(f"The workspace has no {str(name)[:200]!r}. Upload it first.")
+        for link in filter(Path.is_symlink, _companions(path)):
+            if not self._holds(link) or link.is_dir():
+                raise InputError(
+                    f"{link} is a link to a folder, or out of the workspace. Put a copy there."
+                )
+        return path
+
+    def name(self, path: Path) -> str:
+        """The inverse of `path`."""
+        if not self._holds(path):
+            raise NotFoundError(f"{path.name} is outside the workspace.")
+        return path.resolve().relative_to(self.root).as_posix()
+
+    def with_paths(self, settings: Any) -> Any:
+        """Dumped settings with every name among them as its `path`."""
+        return _each_path(settings, self.path)
+
+    def with_names(self, settings: Any, directory: Path) -> Any:
+        """The inverse of `with_paths`, for paths that start from `directory`."""
+        return _each_path(settings, lambda path: self.name(directory / path))
+
+    def new_path(self, folder: str) -> Path:
+        """A free place in one of the server's own folders. Later ones sort later."""
+        return self.place(folder, f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}")
+
+    def place(self, *parts: str) -> Path:
+        """Where the server may write."""
+        path = self.root.joinpath(*parts)
+        if not self._holds(path):
+            raise InputError(f"{parts[0]} leads out of the workspace. Make it a plain folder.")
+        return path
+
+    def walk(self) -> Iterator[tuple[Path, list[str]]]:
+        """Folders and the names of their files: the shallow and the new first, and no links."""
+        return islice(self._folders(), MOST_FOLDERS_LISTED)
+
+    def files_ending(self, ending: str) -> list[Path]:
+        return [folder / n for folder, names in self.walk() for n in names if n.endswith(ending)]
+
+    def without_root(self, text: str) -> str:
+        """A message in the names that requests use."""
+        return text.replace(f"{self.root}{os.sep}", "")
+
+    def _folders(self) -> Iterator[tuple[Path, list[str]]]:
+        waiting = deque([(self.root, 0)])
+        while waiting:
+            folder, depth = waiting.popleft()
+            try:
+                with os.scandir(folder) as listing:
+                    entries = [e for e in listing if e.name[0] != "." and not e.is_symlink()]
+            except OSError:
+                continue
+            entries.sort(key=lambda entry: entry.name, reverse=True)
+            if depth < _DEEPEST_LISTED:
+                waiting += [(Path(entry), depth + 1) for entry in entries if entry.is_dir()]
+            yield folder, [entry.name for entry in reversed(entries) if entry.is_file()]
+
+    def _holds(self, path: Path) -> bool:
+        """Hidden files do not count: they are other programs' settings, or unfinished work."""
+        try:
+            parts = path.resolve().relative_to(self.root).parts
+        except (OSError, ValueError, RuntimeError):
+            return False
+        return not any(part.startswith(".") for part in parts)
+
+
+def is_plain(name: str) -> bool:
+    """Whether a relative path stays in its folder, on any system, and is not hidden."""
+    path = PurePosixPath(name)
+    odd = any(character in name for character in "\\:") or not name.isprintable()
+    hidden = any(part.startswith(".") for part in path.parts)
+    return bool(path.parts) and not (odd or hidden or path.is_absolute())
+
+
+def _companions(path: Path) -> Iterator[Path]:
+    """What a reader may open besides `path`: a folder's files, or a file's sidecars."""
+    if path.is_dir():
+        return path.rglob("*")
+    stem = path.name.lower().partition(".")[0]
+    return (
+        file
+        for file in path.parent.iterdir()
+        if file.name.lower().startswith(stem) or file.suffix.lower() in _PAIRED
+    )
+
+
+def _each_path(value: Any, change: Callable[[Path], object]) -> Any:
+    if isinstance(value, dict):
+        return {key: _each_path(part, change) for key, part in value.items()}
+    return change(value) if isinstance(value, Path) else value
