@@ -1,17 +1,14 @@
 """`emberline detect`."""
 
-import signal
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from emberline.cli import detect_watch
 from emberline.cli.console import progress_bars, show_notes
+from emberline.cli.detect_options import ModelFile, Threshold, Tiles
 from emberline.detect.extras import require
 from emberline.detect.presets import MODELS, RECIPES
 from emberline.runtime.errors import InputError
@@ -20,16 +17,6 @@ app = typer.Typer(
     no_args_is_help=True, help="Find flame and smoke in pictures, videos and streams."
 )
 
-ModelFile = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="A .onnx or .safetensors model. Default: Emberline's own."),
-]
-Threshold = Annotated[
-    float, typer.Option(help="The probability from which fire counts as present.")
-]
-Tiles = Annotated[
-    int, typer.Option(min=0, max=1000, help="The most tiles of a large frame. More see farther.")
-]
 Sets = Annotated[
     list[Path],
     typer.Argument(metavar="SET...", help="Folders with a labels.csv, or with fire/ and none/."),
@@ -73,55 +60,9 @@ def scan(
     typer.echo(f"Fire in {summary.with_fire} of {summary.judged} pictures.{unread} Wrote {out}")
 
 
-@app.command()
-def watch(
-    source: Annotated[
-        str,
-        typer.Argument(envvar="EMBERLINE_CAMERA", help="An RTSP or HTTP address, video or folder."),
-    ],
-    out: Annotated[Path, typer.Option(metavar="JSONL", help="The file of alerts.")],
-    interval: Annotated[
-        float | None,
-        typer.Option(
-            metavar="SECONDS", help="Between frames. Default: stream 2, video 1, folder 60."
-        ),
-    ] = None,
-    webhook: Annotated[
-        str | None,
-        typer.Option(metavar="URL", envvar="EMBERLINE_WEBHOOK", help="Post each alert here."),
-    ] = None,
-    confirm: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="FRAMES", help="Sightings needed. Default: 3, or 2 over 30 s."),
-    ] = None,
-    forget: Annotated[
-        float, typer.Option(min=0, metavar="SECONDS", help="A fire unseen this long alerts again.")
-    ] = 1800,
-    start: Annotated[
-        str | None, typer.Option(metavar="TIME", help="When a recording begins, with its zone.")
-    ] = None,
-    model: ModelFile = None,
-    threshold: Threshold = 0.5,
-    tiles: Tiles = 24,
-) -> None:
-    """Raise one alert for each fire that a camera, a video or a folder of frames shows."""
-    require("detect")
-    from emberline.detect.detector import Detector
-    from emberline.detect.watching import WatchOptions
-    from emberline.workflows import detect_watch
-
-    with _stopped_by_signals() as stop:
-        summary = detect_watch.watch(
-            source,
-            out,
-            options=WatchOptions(interval, confirm, forget, _start_time(start)),
-            detector=Detector(model, threshold, tiles),
-            webhook=webhook,
-            on_alert=_show_alert,
-            notify=lambda message: show_notes("Note", [message]),
-            stop=stop,
-        )
-    typer.echo(f"Frames watched: {summary.frames}. Alerts: {len(summary.alerts)}. Wrote {out}")
+app.command()(detect_watch.watch)
+app.command()(detect_watch.locate)
+app.command()(detect_watch.forecast)
 
 
 @app.command()
@@ -229,27 +170,3 @@ def export(
     typer.echo(
         f"Wrote {out}. On test pictures its probabilities differ by {difference:.1g} at most."
     )
-
-
-def _start_time(text: str | None) -> datetime | None:
-    try:
-        return datetime.fromisoformat(text) if text else None
-    except ValueError:
-        raise InputError(f"--start {text} is not a time like 2024-07-28T15:00-07:00.") from None
-
-
-def _show_alert(record: dict[str, object]) -> None:
-    typer.echo("Alert {alert}: {kind} ({score:.2f}) in frame {frame} at {box}".format_map(record))
-
-
-@contextmanager
-def _stopped_by_signals() -> Iterator[threading.Event]:
-    """Ctrl-C or a service manager ends the watch in good order, with its alerts kept."""
-    stop = threading.Event()
-    numbers = (signal.SIGINT, signal.SIGTERM)
-    earlier = [signal.signal(number, lambda *_: stop.set()) for number in numbers]
-    try:
-        yield stop
-    finally:
-        for number, handler in zip(numbers, earlier, strict=True):
-            signal.signal(number, handler)

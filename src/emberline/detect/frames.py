@@ -1,5 +1,6 @@
 """Frames at even times from a video or a folder of pictures."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -29,12 +30,16 @@ Notify = Callable[[str], None]
 
 @dataclass(frozen=True)
 class Frame:
-    """`name` is a file's name or a number from 0. Only a live frame knows its `time`."""
+    """`name` is a file's name or a number from 0. Only a live frame knows its `time`.
+
+    `expected` is about how many frames the source gives in all, or 0 if that is not known.
+    """
 
     picture: Image.Image
     name: str | int
     elapsed_s: float
     time: datetime | None = None
+    expected: int = 0
 
 
 def is_video(path: Path) -> bool:
@@ -50,10 +55,10 @@ def is_video(path: Path) -> bool:
 
 def folder_frames(folder: Path, interval_s: float, notify: Notify) -> Iterator[Frame]:
     """Every picture in name order. One that cannot be read is reported and passed over."""
-    read = 0
-    for index, file in enumerate(files_under(folder, PICTURE_SUFFIXES)):
+    read, files = 0, files_under(folder, PICTURE_SUFFIXES)
+    for index, file in enumerate(files):
         try:
-            yield Frame(read_picture(file), file.name, index * interval_s)
+            yield Frame(read_picture(file), file.name, index * interval_s, expected=len(files))
             read += 1
         except InputError as error:
             notify(str(error))
@@ -83,6 +88,8 @@ def sampled_frames(container: InputContainer, interval_s: float, name: str) -> I
         raise InputError(f"{name} has no pictures in it. Give a video.")
     stream = container.streams.video[0]
     frame_s = 1 / float(stream.guessed_rate or 25)
+    stated_s = float((stream.duration or 0) * (stream.time_base or 0))
+    expected = math.ceil(stated_s / max(interval_s, frame_s))
     first_s, elapsed_s, last_slot = None, -frame_s, -1
     for number, frame in enumerate(container.decode(stream)):
         time_s = number * frame_s if frame.pts is None else frame.time
@@ -91,10 +98,9 @@ def sampled_frames(container: InputContainer, interval_s: float, name: str) -> I
         slot = int(elapsed_s / interval_s + 1e-6) if interval_s else number
         if slot != last_slot:
             last_slot = slot
-            yield Frame(upright(frame), number, elapsed_s)
+            yield Frame(upright(frame), number, elapsed_s, expected=expected)
     if first_s is None:
         raise InputError(f"{name} has no frame that can be decoded. Copy it again.")
-    stated_s = float((stream.duration or 0) * (stream.time_base or 0))
     # The last frame may be held for long, as in a GIF or a screen recording.
     held_s = float((getattr(frame, "duration", 0) or 0) * (stream.time_base or 0))
     if elapsed_s + max(2 * frame_s, held_s) + 1 < 0.9 * stated_s:

@@ -26,8 +26,9 @@ GENERATED = (
 )
 _GRID = Grid(CRS.from_epsg(32616), Affine(30, 0, 737_000, 0, -30, 4_058_000), (520, 680))
 _IGNITION_CELL = (290, 150)
-_START = datetime.fromisoformat("2024-10-26T12:00-04:00")
+START = datetime.fromisoformat("2024-10-26T12:00-04:00")
 _HOURS = 8
+WEATHER_FILE = "weather.csv"
 
 # From the driest ground to the wettest. Fuel model: the share of the land up to and including it,
 # NDVI, and the canopy's cover (%), height (m), base height (m) and bulk density (kg/m³).
@@ -58,9 +59,9 @@ def write_demo_inputs(folder: Path, seed: int = 0) -> DemoInputs:
     for stem, values in _vegetation(elevation_m, np.random.default_rng(seed)).items():
         name, tags = f"Generated {stem.replace('_', ' ')}", {ASSUMPTION_TAG: GENERATED}
         write_raster(folder / f"{stem}.tif", values, _GRID, _GRID, name=name, tags=tags)
-    (folder / "weather.csv").write_text(_weather(), encoding="utf-8")
+    (folder / WEATHER_FILE).write_text(_weather(), encoding="utf-8")
     lon, lat = _GRID.lon_lat(_IGNITION_CELL[0] + 0.5, _IGNITION_CELL[1] + 0.5)
-    return DemoInputs(f"{lon:.5f},{lat:.5f}", _START, _HOURS, folder / "weather.csv")
+    return DemoInputs(f"{lon:.5f},{lat:.5f}", START, _HOURS, folder / WEATHER_FILE)
 
 
 def _terrain() -> Floats32:
@@ -111,7 +112,7 @@ def _weather() -> str:
         warmth = np.cos((hour - 3) / 24 * 2 * np.pi)
         speed_ms = 3.5 + 2 * warmth + 1.5 * np.exp(-((hour - 4.5) ** 2))
         from_deg = np.interp(hour, [0, 3.5, 5], [220, 235, 315])
-        time = (_START + timedelta(hours=hour)).isoformat()
+        time = (START + timedelta(hours=hour)).isoformat()
         rows.append(
             f"{time},{speed_ms:.1f},{from_deg:.0f},{19 + 8 * warmth:.1f},{42 - 22 * warmth:.0f}"
         )

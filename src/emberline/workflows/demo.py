@@ -1,29 +1,76 @@
-"""`emberline demo`: a forecast that needs no outside data."""
+"""`emberline demo`: a forecast, and the chain from two cameras to one, with no outside data."""
 
+import json
 from pathlib import Path
 
+from emberline.geo.pose import CameraPose
 from emberline.runtime.atomic import check_folder, new_folder
 from emberline.runtime.progress import Progress, silent
-from emberline.spread.demo import write_demo_inputs
+from emberline.spread.demo import START, WEATHER_FILE, write_demo_inputs
 from emberline.spread.forecast import Forecast
 from emberline.spread.run_weather import WeatherSettings
 from emberline.workflows.spread_run import KIND, RunSettings, run_spread
+
+CAMERAS = Path(__file__).with_name("demo_cameras")
+"""Rendered by scripts/render_demo_cameras.py. Each camera's first frame is at ignition."""
+FRAME_INTERVAL_S = 90
 
 
 def run_demo(out: Path, *, progress: Progress = silent) -> Forecast:
     """Forecast a fire into `out`, from inputs that it writes into `out`/landscape."""
     out = Path(out)
-    check_folder(out, KIND)
     # Claimed before the inputs go in, so that the run and a rerun accept the folder.
-    with new_folder(out, KIND):
-        pass
+    _claim(out, KIND)
     with new_folder(out / "landscape", "demo") as folder:
         inputs = write_demo_inputs(folder)
     settings = RunSettings(
         landscape=out / "landscape",
-        weather=WeatherSettings(file=out / "landscape" / inputs.weather.name),
+        weather=WeatherSettings(file=out / "landscape" / WEATHER_FILE),
         ignition=inputs.ignition,
         start=inputs.start,
         hours=inputs.hours,
     )
     return run_spread(settings, out, progress=progress)
+
+
+def run_demo_chain(
+    landscape: Path, out: Path, *, forecast: bool = True, progress: Progress = silent
+) -> list[Path]:
+    """Watch the demo's fire from two cameras, and give their alert files, which are in `out`.
+
+    The first traces the smoke onto the demo's `landscape`. The second crosses its bearing with
+    the first's, and starts the forecast.
+    """
+    from emberline.detect.extras import require
+
+    require("detect")
+    from emberline.detect.detector import Detector
+    from emberline.detect.watching import WatchOptions
+    from emberline.workflows.detect_chain import ChainSettings
+    from emberline.workflows.detect_forecast import ForecastSettings
+    from emberline.workflows.detect_watch import watch
+
+    landscape, out = Path(landscape), Path(out)
+    first, second = (
+        CameraPose.model_validate(pose)
+        for pose in json.loads((CAMERAS / "poses.json").read_bytes())
+    )
+    files = [out / f"{pose.name}.jsonl" for pose in (first, second)]
+    weather = WeatherSettings(file=landscape / WEATHER_FILE)
+    settings = ForecastSettings(landscape=landscape, weather=weather) if forecast else None
+    chains = [
+        ChainSettings(first, landscape),
+        ChainSettings(second, landscape, cross=files[0], forecast=settings),
+    ]
+    detector, options = Detector(), WatchOptions(FRAME_INTERVAL_S, start=START)
+    for file, chain in zip(files, chains, strict=True):
+        frames = CAMERAS / file.stem
+        watch(frames, file, detector=detector, options=options, chain=chain, progress=progress)
+    return files
+
+
+def _claim(folder: Path, kind: str) -> None:
+    check_folder(folder, kind)
+    if not any(folder.glob("*")):
+        with new_folder(folder, kind):
+            pass

@@ -1,0 +1,71 @@
+"""A watched camera whose pose is known, and the fields that this adds to its alerts."""
+
+from collections import deque
+from typing import Any
+
+from PIL import Image
+
+from emberline.detect.alerts import Alert
+from emberline.detect.frames import Frame
+from emberline.detect.locating import Location, locate
+from emberline.detect.records import CameraPlace
+from emberline.detect.smoke_base import find_base
+from emberline.detect.watching import Observation
+from emberline.geo.pose import CameraPose, Sight
+from emberline.geo.sightlines import Terrain
+from emberline.runtime.errors import InputError
+
+# Earlier frames show the view without smoke. Much older ones show it in another light.
+_KEPT_FRAMES = 8
+_KEPT_EVERY_S = 90.0
+
+
+class Lookout:
+    """Give it every frame in turn. With no `terrain`, its alerts have a bearing alone."""
+
+    def __init__(self, pose: CameraPose, terrain: Terrain | None) -> None:
+        self.pose, self.terrain = pose, terrain
+        self._kept: deque[Frame] = deque(maxlen=_KEPT_FRAMES)
+        if terrain:
+            terrain.eye_m(pose)
+
+    def remember(self, frame: Frame) -> None:
+        if not self._kept or frame.elapsed_s - self._kept[-1].elapsed_s >= _KEPT_EVERY_S:
+            self._kept.append(frame)
+
+    def fields(self, alert: Alert, seen: Observation) -> dict[str, Any]:
+        """What an alert's record gains."""
+        camera = CameraPlace.model_validate(self.pose.model_dump())
+        if not seen.detection.maps:
+            note = "This model does not say where in the picture the fire is."
+            return {"camera": camera, "bearing_deg": None, "position": None, "position_note": note}
+        mask = seen.detection.mask(alert.box.kind)
+        base = find_base(seen.frame.picture, alert.box, mask, self._before(alert))
+        sight = self.pose.sight(*base, alert.size)
+        position, stretch, note = self._locate(sight)
+        return {
+            "base": tuple(round(place) for place in base.pixel),
+            "camera": camera,
+            "bearing_deg": round(sight.bearing_deg, 3),
+            "bearing_error_deg": round(sight.bearing_error_deg, 4),
+            "position": position,
+            "stretch": stretch,
+            "position_note": note,
+        }
+
+    def _before(self, alert: Alert) -> Image.Image | None:
+        """Smoke is there for some minutes before it is seen, so this is not the last clear frame."""
+        clear = [
+            frame.picture
+            for frame in self._kept
+            if frame.elapsed_s < alert.first_seen_s and frame.picture.size == alert.size
+        ]
+        return clear[-4:][0] if clear else None
+
+    def _locate(self, sight: Sight) -> Location:
+        if not self.terrain:
+            return Location(None, None, "With no DEM, only the bearing is known.")
+        try:
+            return locate(self.terrain, self.pose, sight)
+        except InputError as error:
+            return Location(None, None, f"Only the bearing is known: {error}")
