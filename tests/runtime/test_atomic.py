@@ -210,3 +210,11 @@ def test_removing_an_output_takes_its_own_files_alone(tmp_path):
     for name in ("plain", "added to"):
         atomic.remove_folder(tmp_path / name, "run")
     assert [file.name for file in sorted(tmp_path.rglob("*"))] == ["added to", "part", "notes"]
+
+
+def test_a_claim_takes_a_new_folder_and_replaces_nothing(tmp_path):
+    atomic.claim_folder(tmp_path / "out", "run")
+    (tmp_path / "out/added").write_text("1")
+    write(tmp_path / "out", result="2")
+    atomic.claim_folder(tmp_path / "out", "run")
+    assert contents(tmp_path / "out") == {"added": "1", "result": "2"}

@@ -86,6 +86,14 @@ def new_folder(path: Path, kind: str, inputs: Iterable[Path] = ()) -> Iterator[P
             ready.rename(folder)
 
 
+def claim_folder(path: Path, kind: str) -> None:
+    """Make a new or empty `path` an output of this `kind`, for files that come one by one."""
+    check_folder(path, kind)
+    if not (path / MANIFEST).exists():
+        with new_folder(path, kind):
+            pass
+
+
 def remove_folder(path: Path, kind: str) -> None:
     """Delete an output of this `kind`. Files that the user added stay, and so does their folder."""
     if _manifest(path).get("kind") != kind:

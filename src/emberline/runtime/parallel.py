@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 Task = TypeVar("Task")
@@ -20,13 +21,16 @@ def usable_cores() -> int:
 def map_in_order(
     work: Callable[[Task], Result], tasks: Iterable[Task], threads: int | None = None
 ) -> Iterator[Result]:
-    """Run `work`, which should release the GIL, holding only a few results at a time."""
+    """Run `work`, which should release the GIL, holding only a few results at a time.
+
+    Each task sees the caller's context variables.
+    """
     threads = threads or usable_cores()
     running: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:
         for task in tasks:
-            running.append(pool.submit(work, task))
+            running.append(pool.submit(copy_context().run, work, task))
             if len(running) > 3 * threads:
                 yield running.popleft().result()
         while running:
