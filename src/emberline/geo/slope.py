@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from emberline.runtime.arrays import Floats32
-from emberline.runtime.compiled import inlined, kernel
+from emberline.runtime.compiled import inlined, lean_kernel
 
 
 @inlined
@@ -41,11 +41,15 @@ def _known_rise(heights: Floats32, row: int, column: int) -> float:
     return total / max(weights, 1.0)
 
 
-@kernel
 def rises_per_cell(heights: Floats32) -> Floats32:
     """`rise_per_cell` everywhere, as [right or up, row, column]."""
     rises = np.empty((2, *heights.shape), np.float32)
+    _fill_rises(heights, rises)
+    return rises
+
+
+@lean_kernel
+def _fill_rises(heights: Floats32, rises: Floats32) -> None:
     for row in range(heights.shape[0]):
         for column in range(heights.shape[1]):
             rises[0, row, column], rises[1, row, column] = rise_per_cell(heights, row, column)
-    return rises
