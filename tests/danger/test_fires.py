@@ -17,6 +17,12 @@ def counts(tmp_path):
     return read
 
 
+def test_a_mistyped_year_does_not_stretch_the_record(counts):
+    days = pd.date_range("2020-01-01", "2020-12-31", freq="15D").strftime("%Y-%m-%d")
+    later = pd.DatetimeIndex(["2020-01-16", "2020-01-17", "2021-07-01"])
+    assert counts("\n".join(["date", *days, "2102-07-01"]), dates=later) == [1, 0, -1]
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -54,6 +54,7 @@ def test_tiles_on_disk_equal_the_whole_in_memory(emberline, dataset, tmp_path, m
     dataset.to_netcdf(tmp_path / "in.nc", encoding=dict.fromkeys(dataset, stored))
     for module in (grid, grid_files):
         monkeypatch.setattr(module, "TILE_VALUES", 2600)
+    monkeypatch.setattr(grid, "BAND_VALUES", 2600)
     for out in ("out.nc", "out.csv"):
         done = emberline(
             "danger", "indices", tmp_path / "in.nc", "--only", "fwi,erc", "--out", tmp_path / out
@@ -64,6 +65,27 @@ def test_tiles_on_disk_equal_the_whole_in_memory(emberline, dataset, tmp_path, m
     np.testing.assert_allclose(rows.fwi, whole.fwi.values.ravel(), atol=2e-3)
     assert whole.fwi.isnull().sum() == 120
     assert sorted(file.name for file in tmp_path.iterdir()) == ["in.nc", "out.csv", "out.nc"]
+
+
+@pytest.mark.parametrize("band_places", [2, 4, 8, 12])
+def test_bands_of_any_size_give_the_same_grid(dataset, monkeypatch, band_places):
+    whole = Grid(dataset).to_dataset(Site(), ["dc"])
+    monkeypatch.setattr(grid, "TILE_VALUES", 2 * 120 * 6)
+    monkeypatch.setattr(grid, "BAND_VALUES", band_places * 120 * 5)
+    xr.testing.assert_allclose(Grid(dataset).to_dataset(Site(), ["dc"]), whole)
+
+
+def test_a_classic_file_that_is_cut_short_is_not_read_as_zeros(dataset, tmp_path, emberline):
+    dataset.to_netcdf(path := tmp_path / "in.nc", format="NETCDF3_CLASSIC")
+    path.write_bytes(path.read_bytes()[:-5000])
+    assert "cut short" in emberline("danger", "indices", path, "--out", tmp_path / "out.nc").err
+
+
+def test_a_grid_past_the_limit_is_refused_unread(dataset):
+    everywhere = np.broadcast_to(np.float32(20), (120, 5000, 5000))
+    huge = xr.Dataset({"tmax_c": (("time", "y", "x"), everywhere)}, {"time": dataset.time})
+    with pytest.raises(InputError, match="25,000,000 places"):
+        Grid(huge, latitude=45)
 
 
 def test_absent_days_count_as_a_gap(dataset):

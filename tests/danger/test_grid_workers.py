@@ -6,6 +6,7 @@ import pytest
 import xarray as xr
 
 from emberline.danger import grid
+from emberline.workflows import danger_indices
 from emberline.workflows.danger_indices import StationFile, write_indices
 
 
@@ -13,6 +14,7 @@ from emberline.workflows.danger_indices import StationFile, write_indices
 def weather(tmp_path, monkeypatch):
     """Six tiles of two strips each."""
     monkeypatch.setattr(grid, "TILE_VALUES", 40 * 30 * 5)
+    monkeypatch.setattr(danger_indices, "FEWEST_RESULTS_TO_RESUME", 0)
     random, axes = np.random.default_rng(0), ("time", "lat", "lon")
     ranges = {
         "tas": (5, 35, "degC"),

@@ -152,6 +152,18 @@ def test_a_short_gap_is_bridged_and_a_long_one_blanks_only_itself(make_weather, 
     assert table.dc.iloc[290] < 25 < table.dc.iloc[202]
 
 
+def test_a_long_gap_runs_on_the_year_before_and_stays_blank(make_weather, station):
+    weather, site = make_weather(730), Site(annual_rain_mm=600)
+    weather.iloc[520:620] = weather.iloc[155:255].to_numpy()
+    whole = index_table(station(weather), site)[CAUSAL]
+    weather.iloc[520:620] = np.nan
+    gapped = index_table(station(weather), site)
+    assert gapped[CAUSAL][523:620].isna().all(axis=None)
+    assert gapped["flags"].iloc[620] == "spin_up"
+    np.testing.assert_allclose(gapped.dc[620:], whole.dc[620:], rtol=0.1)
+    np.testing.assert_allclose(gapped.fm1000[620:], whole.fm1000[620:], atol=0.1)
+
+
 @pytest.mark.parametrize(
     ("column", "flag"),
     [

@@ -80,6 +80,27 @@ def test_bad_input_writes_nothing(indices, make_weather, tmp_path, options, mess
     assert not (tmp_path / "out.csv").exists()
 
 
+@pytest.mark.parametrize(
+    ("year", "message"), [(2101, "2101-01-10 lies years from"), (9001, "line 11: '9001-01-10'")]
+)
+def test_a_mistyped_year_is_named(indices, make_weather, tmp_path, year, message):
+    text = make_weather(30).to_csv().replace("2001-01-10", f"{year}-01-10")
+    (tmp_path / "typo.csv").write_text(text)
+    assert message in indices(tmp_path / "typo.csv").err
+
+
+def test_too_many_station_days_are_refused(indices):
+    ends = pd.to_datetime(["1900-01-01", "2100-01-01"] * 200).rename("date")
+    weather = pd.DataFrame({"station": np.arange(400) // 2, "tmax_c": 20}, ends)
+    assert "over 10,000,000 days" in indices(weather).err
+
+
+def test_open_meteos_drizzle_does_not_soak_the_logs(indices, shared_data):
+    """Logs pass 30%, where fibres are saturated, only under long rain or snow."""
+    berlin = shared_data / "danger/formats/open_meteo/daily_berlin_2014_2024.csv.gz"
+    assert indices(berlin, latitude=52.5).fm1000.max() < 30
+
+
 def test_kbdi_from_a_raw_hourly_file_is_the_forest_services(indices, shared_data):
     folder = shared_data / "danger/reference/nfdrs4"
     ours = indices(folder / "siard_2013_2014_input.fw21.gz", "--annual-rain", 203.2, latitude=40.39)

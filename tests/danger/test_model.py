@@ -1,5 +1,7 @@
 import json
 from datetime import date
+from functools import reduce
+from operator import getitem
 
 import numpy as np
 import pandas as pd
@@ -8,9 +10,11 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from emberline.danger import forest, scores
+from emberline.danger.model import load_model
 from emberline.danger.paper import ten_inputs
 from emberline.danger.site import Site
 from emberline.danger.training import _best_method
+from emberline.runtime.errors import InputError
 from emberline.workflows.danger_indices import StationFile
 from emberline.workflows.danger_predict import predict_danger
 from emberline.workflows.danger_train import train_danger
@@ -229,6 +233,33 @@ def test_damaged_models_are_refused(weather, model, predict, tmp_path, spoil, me
     done = predict(weather[:5], tmp_path / "bad.json")
     assert done.status == 2
     assert message in done.err
+
+
+@pytest.mark.parametrize(
+    ("where", "spoil"),
+    [
+        ("inputs", lambda names: names[:-1]),
+        ("inputs", lambda names: ["moon", *names[1:]]),
+        ("method", lambda _: "network"),
+        ("class_limits", lambda rows: [rows[0][::-1]]),
+        ("places 0 latitude", lambda _: None),
+        ("places 0 site", lambda _: None),
+        ("places 0 typical_year rain_mm 0", lambda _: -5),
+        ("members paper_columns 0", lambda _: 999),
+        ("members stations 0 mean", lambda means: means[:1]),
+        ("members stations 0 scale 0", lambda _: 0),
+        ("members stations 0 log_odds", lambda _: float("nan")),
+        ("members stations 0 months", lambda _: [13]),
+    ],
+)
+def test_a_model_whose_parts_disagree_is_refused(model, tmp_path, where, spoil):
+    stored = json.loads(model.read_text())
+    *path, last = (int(key) if key.isdigit() else key for key in where.split())
+    holder = reduce(getitem, path, stored)
+    holder[last] = spoil(holder[last])
+    (tmp_path / "bad.json").write_text(json.dumps(stored))
+    with pytest.raises(InputError, match=r"bad\.json is damaged .* Train it again"):
+        load_model(tmp_path / "bad.json")
 
 
 def test_the_stored_forest_is_scikit_learns():

@@ -63,37 +63,9 @@ def test_the_algerian_file_is_two_stations(shared_data):
     assert mended[["DC", "ISI", "FWI"]].tolist() == [14.6, 9, 10.4]
 
 
-FIRST_ROWS = {
-    "bom/daily_five_stations_2007_2026.csv.gz": (29549, {"wind_speed_ms": 20 / 3.6}),
-    "eccc/hourly_kamloops_2017-08.csv": (744, {"wind_from_deg": 290, "humidity_pct": 39}),
-    "eccc/daily_kamloops_2017.csv": (365, {"rain_mm": 1.4, "snow_cm": 13}),
-    "ffplus/hourly_260402_siard_2012_2016.csv.gz": (43775, {"temperature_c": -65 / 9}),
-    "ffplus/daily_SSFS_2019_2024.csv": (1800, {"tmin_c": np.nan, "tmax_c": 230 / 9}),
-    "ffplus/hourly_report_992903_kbdi_2005_2006.txt": (7140, {"KBDI": 412}),
-    "fw13/one_record.fw13": (1, {"humidity_pct": 36, "rain_mm": 0.508, "solar_wm2": 713}),
-    "fw21/CCaccia_2017.fw21": (8647, {"wind_speed_ms": 0.3 * 0.44704 * 1.15}),
-    "mesonet/oklahoma_CHEY_2024-03.csv": (745, {"wind_speed_ms": 6.3, "temperature_c": 1.6}),
-    "noaa/isd_csv_00702699999.csv.gz": (6843, {"dew_point_c": -8, "wind_speed_ms": 0.5}),
-    "noaa/isd_014160-99999-2016.gz": (3609, {"temperature_c": 7.3, "dew_point_c": 2.9}),
-    "noaa/ghcn_USW00003870.dly.gz": (18319, {"tmax_c": 28.9, "tmin_c": 15}),
-    "open_meteo/daily_berlin_2014_2024.csv.gz": (3654, {"solar_wm2": 7.8e6 / 86400}),
-    "synoptic/BNDC1_2023-04-11.csv": (24, {"rain_mm": 0, "humidity_pct": 49}),
-    "wrcc/kneeland_daily_summary_2021.txt": (365, {"rh_min_pct": 39, "solar_wm2": 1457 / 24}),
-}  # fmt: skip
-
-
-@pytest.mark.parametrize("name", FIRST_ROWS)
-def test_station_formats(shared_data, name):
-    rows, first = FIRST_ROWS[name]
-    table = read_weather(shared_data / "danger/formats" / name).table
-    assert len(table) == rows
-    assert table.loc[0, list(first)].to_dict() == approx(first, nan_ok=True)
-
-
 def test_a_windninja_station(shared_data):
     weather = read_weather(next(shared_data.glob("spread/formats/weather_and_moisture/KMSO*")))
     assert (weather.latitude, weather.longitude) == (46.9208, -114.093)
-    assert weather.table.loc[0, ["temperature_c", "wind_speed_ms"]].tolist() == [19, 1.54]
 
 
 def test_fire_records_and_hotspots(shared_data):

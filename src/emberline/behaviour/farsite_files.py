@@ -20,7 +20,7 @@ from emberline.weather.formats.farsite_text import Lines, block, split_lines, sw
 
 Record = TypeVar("Record")
 
-_MAX_BYTES = 1_000_000
+MOST_BYTES = 1_000_000
 
 
 class _Units(NamedTuple):
@@ -81,7 +81,7 @@ def read_custom_fuels(path: Path) -> dict[int, FuelModel]:
 
 def _lines(path: Path) -> Lines:
     try:
-        if path.stat().st_size > _MAX_BYTES:
+        if path.stat().st_size > MOST_BYTES:
             raise InputError(f"{path} is over 1 MB, too large for a fuel file. Check the name.")
         text = path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:

@@ -22,6 +22,7 @@ _COUNT_HEADERS = ("fires", "n", "count", "fire count", "n fires", "number of fir
 _STATION_HEADERS = ("station", "station id", "station name", "area", "region", "site", "location")
 # With this many fire days expected and none listed, the record is taken to be absent.
 _SILENT_END, _SILENT_YEAR = 5.0, 20.0
+_STRAY_AMONG_DAYS = 20
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,22 @@ def read_fires(path: Path, options: FireOptions, stations: Sequence[str] = ()) -
         notes.append(f"Fires were matched to stations by '{names}'.")
         if elsewhere := (kept & ~fires["station"].isin(map(_comparable, stations))).sum():
             notes.append(f"Rows whose '{names}' is no station here were left out: {elsewhere:,}.")
-    return FireRecord(fires[kept], dates.min(), dates.max(), tuple(notes))
+    first, last = _span(dates, notes)
+    return FireRecord(fires[kept], first, last, tuple(notes))
+
+
+def _span(dates: pd.Series, notes: list[str]) -> tuple[pd.Timestamp, pd.Timestamp]:
+    """A mistyped year must not turn the years between it and the others into years without fire."""
+    days = pd.DatetimeIndex(dates.dropna().unique()).sort_values()
+    if len(days) < _STRAY_AMONG_DAYS:
+        return days[0], days[-1]
+    gaps = (days[1:] - days[:-1]).days.to_numpy()
+    stray = gaps[[0, -1]] > max(2 * 365, 2 * gaps[1:-1].max())
+    notes += [
+        f"The fire of {day:%Y-%m-%d} lies years from all others, and is no part of the record."
+        for day in days[[0, -1]][stray]
+    ]
+    return days[int(stray[0])], days[-1 - int(stray[1])]
 
 
 def checked_counts(cells: pd.Series, source: str) -> pd.Series:

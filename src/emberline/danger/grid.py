@@ -7,7 +7,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +21,7 @@ from emberline.danger.indices import INDICES, check_names, compute_indices
 from emberline.danger.severe import SHORTEST_CLIMATOLOGY_DAYS
 from emberline.danger.site import Site
 from emberline.danger.stations import LONGEST_RECORD_YEARS, check_latitude
-from emberline.danger.tiles import Shape, Tile, cut, tile_shape
+from emberline.danger.tiles import Shape, Tile, cut, enclosing, tile_shape, within
 from emberline.runtime.arrays import Floats
 from emberline.runtime.errors import InputError
 from emberline.runtime.journal import NOT_KEPT, Journal
@@ -29,8 +29,11 @@ from emberline.runtime.progress import Progress, silent
 from emberline.runtime.workers import LOCAL, Workers
 from emberline.weather.options import WeatherOptions
 
+MOST_PLACES, MOST_VALUES = 20_000_000, 50_000_000_000
 TILE_VALUES = 5_000_000
 """The inputs and outputs of one tile, which sets the memory whatever the grid's size."""
+BAND_VALUES = 30_000_000
+"""The weather that is read at once: several tiles, since narrow reads are slow."""
 
 _STRIP_PLACES = 32
 _DAY_S = 86400
@@ -119,6 +122,12 @@ class Grid:
         if any(set(other.dims) != set(first.dims) for other in others):
             raise InputError(f"{source}: the weather's variables have different dimensions.")
         self.sizes = {name: size for name, size in first.sizes.items() if name != self.time}
+        if not 0 < math.prod(self.sizes.values()) <= MOST_PLACES or first.size > MOST_VALUES:
+            raise InputError(
+                f"{source} has {math.prod(self.sizes.values()):,} places and {len(self.times):,} "
+                f"times. The limit is {MOST_PLACES:,} places and {MOST_VALUES:,} values of a "
+                "variable. Cut out a region or some years."
+            )
         self._latitude = self._coordinate(dataset, ("lat", "latitude"), latitude)
         if not (np.abs(self._latitude) <= 90).all():
             raise InputError(f"{source} has latitudes outside -90 to 90. Correct them.")
@@ -138,6 +147,10 @@ class Grid:
     def tile_shape(self, outputs: int) -> Shape:
         per_place = len(self.times) * len(self.variables) + len(self.dates) * outputs
         return tile_shape(self.sizes, TILE_VALUES // per_place)
+
+    def band_shape(self, outputs: int) -> Shape:
+        per_place = len(self.times) * len(self.variables)
+        return tile_shape(self.sizes, BAND_VALUES // per_place, self.tile_shape(outputs))
 
     def rate(
         self, site: Site, names: Collection[str], progress: Progress = silent
@@ -162,7 +175,7 @@ class Grid:
             self._calendar,
             self.source,
         )
-        strips = (strip for tile in tiles for strip in self._strips(tile))
+        strips = self._read(tiles, self.band_shape(len(names)))
         with closing(self._journal.map(rater, strips, self._workers)) as rated:
             for done, tile in enumerate(tiles, 1):
                 places = self._latitude[tuple(tile.values())]
@@ -191,11 +204,23 @@ class Grid:
         variables = {name: (dimensions, data, attributes(name)) for name, data in results.items()}
         return self.frame.isel(tile, missing_dims="ignore").assign(variables)
 
-    def _strips(self, tile: Tile) -> Iterator[_Strip]:
-        weather, where = {}, tuple(tile.values())
-        for name, variable in self.variables.items():
-            values = variable.data.variable.isel(tile).compute().transpose(self.time, *self.sizes)
-            weather[name] = values.to_numpy().reshape(len(self.times), -1)
+    def _read(self, tiles: list[Tile], shape: Shape) -> Iterator[_Strip]:
+        for band, inside in groupby(tiles, lambda tile: enclosing(tile, shape)):
+            weather = {
+                name: variable.data.variable.isel(band).compute().transpose(self.time, *self.sizes)
+                for name, variable in self.variables.items()
+            }
+            for tile in inside:
+                part = within(tile, band)
+                # Copies, so that no waiting strip keeps this band in memory beside the next.
+                yield from self._strips(
+                    tile, {k: np.array(v.isel(part)) for k, v in weather.items()}
+                )
+            weather.clear()
+
+    def _strips(self, tile: Tile, arrays: Mapping[str, np.ndarray]) -> Iterator[_Strip]:
+        weather = {name: values.reshape(len(self.times), -1) for name, values in arrays.items()}
+        where = tuple(tile.values())
         latitude = self._latitude[where].ravel()
         for first in range(0, len(latitude), _STRIP_PLACES):
             places = slice(first, first + _STRIP_PLACES)
@@ -243,10 +268,14 @@ def _time_dimension(dataset: xr.Dataset, source: str) -> str:
 
 def _steps(times: pd.Index, source: str) -> tuple[float, np.ndarray]:
     """The time step in seconds, and each time's number of steps from the first."""
-    seconds = pd.to_timedelta(times - times[0]).total_seconds().to_numpy()
+    rising = times.is_monotonic_increasing and times.is_unique
+    if not rising or times[-1].year - times[0].year > LONGEST_RECORD_YEARS:
+        raise InputError(
+            f"{source}: times must rise, over {LONGEST_RECORD_YEARS} years at most, and these run "
+            f"from {times[0]} to {times[-1]}. Sort or correct them."
+        )
+    seconds = np.asarray(times - times[0]).astype("m8[s]").astype(float)
     step_s = float(np.median(np.diff(seconds))) if len(times) > 1 else _DAY_S
-    if not (np.diff(seconds) > 0).all() or seconds[-1] > LONGEST_RECORD_YEARS * 366 * _DAY_S:
-        raise InputError(f"{source}: times must rise, over {LONGEST_RECORD_YEARS} years at most.")
     if step_s > _DAY_S or (step_s < _DAY_S and isinstance(times, xr.CFTimeIndex)):
         raise InputError(
             f"{source} has a step of {step_s / 3600:g} h. Give daily weather, or hourly weather on "

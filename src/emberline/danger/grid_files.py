@@ -12,7 +12,7 @@ import xarray as xr
 
 from emberline import __version__
 from emberline.danger.days import flag_names
-from emberline.danger.grid import TILE_VALUES, Grid, attributes
+from emberline.danger.grid import MOST_PLACES, TILE_VALUES, Grid, attributes
 from emberline.danger.indices import INDICES
 from emberline.danger.site import Site
 from emberline.danger.table_file import write_table
@@ -23,6 +23,8 @@ from emberline.runtime.progress import Progress
 _CHUNK_DAYS = 366
 # Where a variable has no chunks, HDF5 fetches this many values at a time, wanted or not.
 _UNCHUNKED_READ = 2**14
+# How often reading a whole variable again is still quicker than copying it.
+_MOST_PACKED_PASSES, _MOST_PLAIN_PASSES = 2, 10
 
 
 @contextmanager
@@ -32,23 +34,7 @@ def open_grid(files: Collection[Path], source: str) -> Iterator[xr.Dataset]:
         # Chunks are read and written whole, so the library's cache of them would only take memory.
         stack.callback(netCDF4.set_chunk_cache, *netCDF4.get_chunk_cache())
         netCDF4.set_chunk_cache(2**16)
-        try:
-            parts = [
-                stack.enter_context(
-                    xr.open_dataset(
-                        file,
-                        engine="netcdf4",
-                        decode_coords=False,
-                        decode_timedelta=False,
-                        cache=False,
-                    )
-                )
-                for file in files
-            ]
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"{source} cannot be read as NetCDF ({error}). Fetch it again."
-            ) from error
+        parts = [stack.enter_context(_open(file)) for file in files]
         try:
             merged = xr.merge(parts, join="exact", compat="override", combine_attrs="override")
         except ValueError as error:
@@ -56,21 +42,51 @@ def open_grid(files: Collection[Path], source: str) -> Iterator[xr.Dataset]:
                 f"The files of {source} differ in their grid or their days. Give one file, or one "
                 "for each variable."
             ) from error
-        yield merged
+        try:
+            yield merged
+        except RuntimeError as error:
+            if not str(error).startswith("NetCDF"):
+                raise
+            raise InputError(
+                f"{source} is damaged, or the output's disk is full ({error}). Check the free "
+                "space, or fetch the file again."
+            ) from error
+
+
+def _open(file: Path) -> xr.Dataset:
+    try:
+        with netCDF4.Dataset(file) as header:
+            longest = max(map(len, header.dimensions.values()), default=0)
+            # The library reads the missing end of a classic file as zeros.
+            held = header.variables.values() if header.disk_format == "NETCDF3" else ()
+            cut_short = sum(v.size * v.dtype.itemsize for v in held) > file.stat().st_size
+        if longest <= MOST_PLACES and not cut_short:
+            as_stored = {"decode_coords": False, "decode_timedelta": False, "cache": False}
+            return xr.open_dataset(file, engine="netcdf4", **as_stored)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(f"{file} cannot be read as NetCDF ({error}). Fetch it again.") from error
+    if cut_short:
+        raise InputError(f"{file} is cut short. Fetch it again.")
+    raise InputError(
+        f"{file} has a dimension of {longest:,}, and the limit is {MOST_PLACES:,}. Cut out a "
+        "region or some years."
+    )
 
 
 @contextmanager
 def tile_friendly(grid: Grid, outputs: int, folder: Path, progress: Progress) -> Iterator[None]:
-    """Copy the variables that are stored map by map into `folder`, laid out by tile.
+    """Copy the variables that are stored map by map into `folder`, laid out by band.
 
-    Otherwise each tile would unpack the whole file again.
+    Otherwise each band would unpack the whole file again.
     """
-    shape, originals = grid.tile_shape(outputs), dict(grid.variables)
+    shape, originals = grid.band_shape(outputs), dict(grid.variables)
     with ExitStack() as stack:
         for name, variable in originals.items():
             data, path = variable.data, folder / f"{name}.nc"
-            unit = data.encoding.get("preferred_chunks") or tile_shape(data.sizes, _UNCHUNKED_READ)
-            if prod(max(1, unit.get(axis, 1) / size) for axis, size in shape.items()) > 2:
+            chunks = data.encoding.get("preferred_chunks")
+            unit = chunks or tile_shape(data.sizes, _UNCHUNKED_READ)
+            passes = prod(max(1, unit.get(axis, 1) / size) for axis, size in shape.items())
+            if passes > (_MOST_PACKED_PASSES if chunks else _MOST_PLAIN_PASSES):
                 _copy(data, tile_shape(data.sizes, TILE_VALUES, unit), shape, path, progress)
                 copy = stack.enter_context(xr.open_dataarray(path, cache=False))
                 grid.variables[name] = replace(variable, data=copy)

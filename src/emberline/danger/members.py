@@ -90,7 +90,7 @@ class StationFit(Stored):
     climatology: Numbers
     logistic: Numbers
     paper_logistic: Numbers
-    usual_departure: float
+    usual_departure: float = Field(ge=-20, le=20)
     """The training days' mean log-odds by `logistic`, less those by `climatology`."""
 
     @classmethod

@@ -64,6 +64,7 @@ class DangerModel(Stored):
         if (np.diff(limits, prepend=0, append=1) < 0).any():
             raise ValueError("the class limits are not rising probabilities")
         for place in self.places:
+            place.check()
             unknown = set(self.inputs) - set(input_groups(place.site is not None, place.supplied))
             if unknown or len(set(self.inputs)) < len(self.inputs):
                 raise ValueError(f"an input is repeated or unknown: {', '.join(sorted(unknown))}")

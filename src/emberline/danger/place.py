@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from emberline.danger.days import HUMIDITIES, SPIN_UP_DAYS, TEMPERATURES, VARIABLES, WINDS, Flag
 from emberline.danger.indices import annual_rain_mm
@@ -31,16 +30,17 @@ class Place(Stored):
     typical_year: dict[str, Gappy]
     """Each column by day of the year. It is run first, so that no index starts cold."""
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if self.site is None and not self.supplied:
+    def check(self) -> None:
+        """Raise ValueError unless a stored place can give inputs."""
+        if not self.typical_year or (self.site is None and not self.supplied):
             raise ValueError("a station has neither weather nor indices to go by")
         if self.site is not None and None in (self.latitude, self.site.annual_rain_mm):
             raise ValueError("a station lacks its latitude or its annual rain")
         for name, year in self.typical_year.items():
-            if name not in (*VARIABLES, *self.supplied) or year.shape != (366,):
-                raise ValueError(f"the typical year's '{name}' is unknown or of the wrong length")
-        return self
+            lowest = -100 if name.endswith("_c") else 0
+            weather = name in VARIABLES and not ((year < lowest) | (year > 100_000)).any()
+            if not (weather or name in self.supplied) or year.shape != (366,):
+                raise ValueError(f"the typical year's '{name}' is no year of weather")
 
     def inputs(self, record: Record) -> pd.DataFrame:
         """By date, the model's inputs and `flags`."""

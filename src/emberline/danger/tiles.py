@@ -16,6 +16,20 @@ def tile_shape(sizes: Shape, most_values: int, unit: Shape | None = None) -> Sha
     return shape
 
 
+def enclosing(tile: Tile, shape: Shape) -> Tile:
+    """The larger tile of this shape that holds `tile`."""
+    firsts = {axis: part.start // shape[axis] * shape[axis] for axis, part in tile.items()}
+    return {axis: slice(first, first + shape[axis]) for axis, first in firsts.items()}
+
+
+def within(tile: Tile, outer: Tile) -> Tile:
+    """`tile`, counted from the corner of `outer`."""
+    return {
+        axis: slice(part.start - outer[axis].start, part.stop - outer[axis].start)
+        for axis, part in tile.items()
+    }
+
+
 def cut(sizes: Shape, shape: Shape) -> list[Tile]:
     edges = [
         [slice(first, first + shape[axis]) for first in range(0, size, shape[axis])]

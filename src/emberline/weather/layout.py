@@ -229,7 +229,9 @@ def _read_record(layout: Layout, number: int, source: str) -> tuple[list[str], i
     except csv.Error:
         cells = []
     if not cells or (reader.line_num > 1 and number + reader.line_num == len(lines)):
-        raise InputError(f"{source}, line {number + 1}: a quotation mark is never closed.")
+        raise InputError(
+            f"{source}, line {number + 1}: a quotation mark is never closed. Close it."
+        )
     lines[number] = " ".join(lines[number : number + reader.line_num])
     return [cell.strip() for cell in cells], number + reader.line_num
 

@@ -24,7 +24,7 @@ _NOT_WEATHER = {
     ".fmd": "holds custom fuel models, not weather. Give it to `spread run` with --fmd.",
     ".adj": "holds FARSITE's spread adjustments, not weather. Give the .wxs or .wtr.",
 } | dict.fromkeys(
-    (".lcp", ".tif", ".tiff", ".gpkg", ".geojson", ".kml", ".shp", ".shx", ".dbf", ".prj", ".qpj"),
+    ".lcp .tif .tiff .gpkg .geojson .kml .shp .shx .dbf .prj .qpj .cpg".split(),  # noqa: SIM905
     "is a GIS file, not weather. Give a table of weather, or FARSITE's .wxs or .wtr.",
 )
 _FIXED_WIDTH = (

@@ -37,6 +37,7 @@ __all__ = [
     "read_table",
 ]
 
+_LONGEST_HEADER = 200
 _BLANKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "null", "NULL", "None", "#N/A"]
 _NO_NUMBER = re.compile(r"[-–—*?./]*|m|mm|na|n/a|nan|nd|null|none|missing|#.*", re.IGNORECASE)
 _DECIMAL_COMMA = r"[-+−]?(?:\d+|\d{1,3}(?:[. \u00a0\u202f]\d{3})+),\d+"
@@ -131,7 +132,8 @@ def parse_sheet(lines: list[str], source: str, *, numbers: bool = False) -> Shee
     decimal = decimal or "."
     frame = _read_rows(layout, body, decimal, source, numbers=numbers)
     frame.index = np.array(layout.rows) + 1
-    for column in frame.select_dtypes(exclude=["number", "bool"]):
+    frame = frame.astype(dict.fromkeys(frame.select_dtypes("bool"), float))
+    for column in frame.select_dtypes(exclude="number"):
         frame[column] = _trimmed(frame[column], decimal)
     frame.columns = _distinct(layout.headers)
     unnamed = [name for name, given in zip(frame, layout.headers, strict=True) if not given]
@@ -178,7 +180,7 @@ def _decimal_mark(separator: str, text: str) -> str | None:
     if "," not in text and separator != ";":
         return "."
     edge = rf'(?:^|$|"|{re.escape(separator)})'
-    points = re.search(rf"(?m){edge} *[-+−]?[\d,]*\d\.\d+ *{edge}", text)
+    points = re.search(rf"(?m){edge} *[-+−]?[\d,]{{0,20}}\d\.\d+ *{edge}", text)
     if separator == "," and points:
         return "."
     edge = '"' if separator == "," else edge
@@ -189,7 +191,7 @@ def _decimal_mark(separator: str, text: str) -> str | None:
 
 
 def _trimmed(cells: pd.Series, decimal: str) -> pd.Series:
-    if decimal == "." and cells.notna().all():
+    if decimal == "." and pd.api.types.is_string_dtype(cells) and cells.notna().all():
         texts = cells.tolist()
         if list(map(str.strip, texts)) == texts:
             return cells
@@ -207,7 +209,7 @@ def _trimmed(cells: pd.Series, decimal: str) -> pd.Series:
 def _distinct(headers: list[str]) -> list[str]:
     names: list[str] = []
     for position, header in enumerate(headers, 1):
-        name = " ".join(header.split()) or f"column {position}"
+        name = " ".join(header.split())[:_LONGEST_HEADER] or f"column {position}"
         names.append(f"{name} #{position}" if name in names else name)
     return names
 
@@ -233,8 +235,8 @@ def parse_numbers(cells: pd.Series, source: str) -> pd.Series:
             numbers[cell] = _number(str(cell))
         except ValueError:
             raise InputError(
-                f"{source}, line {(cells == cell).idxmax()}: '{cell}' in column '{cells.name}' "
-                "is not a number. Correct it, or leave the cell empty."
+                f"{source}, line {(cells == cell).idxmax()}: '{cell!s:.40}' in column "
+                f"'{cells.name}' is not a number. Correct it, or leave the cell empty."
             ) from None
     return cells.map(numbers).astype(float)
 

@@ -305,5 +305,5 @@ def _place(listing: Listing, key: str) -> float | None:
         return stated
     values = pd.to_numeric(listing.frame[header], errors="coerce").dropna()
     limit = {"latitude": 90, "longitude": 180, "elevation_m": 9000}[key]
-    one_place = len(values) and np.ptp(values) <= limit / 1000 and 0 < abs(values.iloc[0]) <= limit
+    one_place = len(values) and 0 < abs(values.iloc[0]) <= limit and np.ptp(values) <= limit / 1000
     return float(values.iloc[-1]) if one_place else None

@@ -72,7 +72,7 @@ def refuse_unread(cells: pd.Series, unread: pd.Series, source: str) -> None:
     bad = cells[unread].dropna()
     if len(bad):
         raise InputError(
-            f"{source}, line {bad.index[0]}: '{bad.iloc[0]}' in column '{cells.name}' is not a "
+            f"{source}, line {bad.index[0]}: '{bad.iloc[0]!s:.40}' in column '{cells.name}' is no "
             "date that exists, or is in a spelling that is not read. Write it like 2024-08-31 or "
             "2024-08-31T14:00-06:00, or correct any --date-order."
         )
@@ -184,7 +184,7 @@ def day_numbers(year: Floats, month: Floats, day: Floats) -> Floats:
     """Days since 1970, or NaN where there is no such date. Years 00 to 39 are 2000 to 2039."""
     year = np.where(year < 100, year + np.where(year < 40, 2000, 1900), year)
     real = (month >= 1) & (month <= 12) & (day >= 1) & (year >= 1700) & (year < 2200)
-    real &= (year % 1 == 0) & (month % 1 == 0)
+    real &= (year == np.floor(year)) & (month == np.floor(month))
     starts = np.arange("1700-01", "2200-02", dtype="M8[M]").astype("M8[D]").astype(float)
     months = np.where(real, (year - 1700) * 12 + month - 1, 0).astype(int)
     days = starts[months] + day - 1

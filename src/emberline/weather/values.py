@@ -36,7 +36,7 @@ _LIMITS = {
 }
 _SENTINELS = (
     -99999, -32768, -9999.9, -9999, -7999, -6999, -999.9, -999, -99.99, -99.9, -99,
-    9999, 9999.9, 32767, 99999,
+    9999, 9999.9, 32767, 99999, -np.inf, np.inf,
 )  # fmt: skip
 _COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split()  # noqa: SIM905
 _WORDS: dict[str, dict[str, float]] = {
@@ -140,7 +140,7 @@ def _possible(values: pd.Series, name: str, unit: str, listing: Listing) -> pd.S
     high = np.inf if name == "rain_mm" and listing.rain_count == "gauge" else high
     floor = low - slack if quantity == "solar" else low
     wrong = (values < floor) | (values > high + slack)
-    _check_unit(values, wrong, quantity, unit, listing)
+    _check_unit(values, wrong, name, unit, listing)
     if wrong.any():
         listing.notes.append(
             f"'{values.name}': {wrong.sum()} impossible values, such as {values[wrong].iloc[0]:g} "
@@ -150,10 +150,10 @@ def _possible(values: pd.Series, name: str, unit: str, listing: Listing) -> pd.S
 
 
 def _check_unit(
-    values: pd.Series, wrong: pd.Series, quantity: str, unit: str, listing: Listing
+    values: pd.Series, wrong: pd.Series, name: str, unit: str, listing: Listing
 ) -> None:
     where = f"{listing.source}: column '{values.name}'"
-    count = values.count()
+    quantity, count = MEASURED[name], values.count()
     if quantity == "humidity" and unit == "%" and values.max() > 0:
         fractions = (values > 0) & (values < 1)
         if (values > 1.05).sum() <= 0.05 * count:
@@ -177,7 +177,8 @@ def _check_unit(
         raise InputError(
             f"{where}, read in {unit}, has {wrong.sum()} impossible values of {count}, such as "
             f"{values[wrong].iloc[0]:g} {TIDY_UNITS[quantity]}{listing.first_of(wrong)}. "
-            f"Correct them, or give --unit {quantity}=UNIT ({unit_choices(quantity)})."
+            f"Correct them, give --unit {quantity}=UNIT ({unit_choices(quantity)}), or leave them "
+            f"out with --column {name}=."
         )
 
 

@@ -14,12 +14,14 @@ from emberline.danger.stations import Record, daily_records, index_table, rules_
 from emberline.danger.table_file import write_table
 from emberline.runtime.atomic import new_file
 from emberline.runtime.errors import InputError
-from emberline.runtime.journal import Journal
+from emberline.runtime.journal import NOT_KEPT, Journal
 from emberline.runtime.progress import Progress, silent
 from emberline.runtime.workers import Workers
 from emberline.weather.read import WeatherOptions, read_weather
 
 NETCDF_SUFFIXES = (".nc", ".nc4", ".cdf", ".netcdf")
+FEWEST_RESULTS_TO_RESUME = 500_000_000
+"""A smaller grid takes under a minute, so keeping its parts would cost more than it saves."""
 _EARLIER_INDICES = rb"date,(?![^\n]*climatology)[^\n]*\bflags\b|\x89HDF.*?Emberline \d"
 
 
@@ -66,7 +68,7 @@ def write_indices(
 ) -> Written:
     """Write the indices, or `only` some, as CSV. A grid goes to NetCDF if `out` is named so.
 
-    A grid may be rated on a `scheduler`'s cluster, and goes on from where a stopped run left it.
+    A grid may be rated on a `scheduler`'s cluster, and a large one resumes if it was stopped.
     """
     site, names = site or Site(), tuple(dict.fromkeys(only or INDICES))
     check_names(names)
@@ -139,7 +141,9 @@ def _write_grid(
         new_file(out, files, ours=_EARLIER_INDICES) as scratch,
         open_grid(files, source) as dataset,
     ):
-        grid = Grid(dataset, weather.options, weather.latitude, source, workers, journal)
+        results = max((data.size for data in dataset.values()), default=0) * len(names)
+        kept = journal if workers.scheduler or results >= FEWEST_RESULTS_TO_RESUME else NOT_KEPT
+        grid = Grid(dataset, weather.options, weather.latitude, source, workers, kept)
         used = ", ".join(
             f"{name} is '{v.data.name}' ({v.unit})" for name, v in grid.variables.items()
         )

@@ -13,10 +13,10 @@ def split_lines(lines: Iterable[str]) -> Lines:
 
 def _fields(line: str) -> list[str]:
     """Commas separate fields, unless something else does: then they are decimal marks."""
-    line = line.partition("#")[0].replace('"', "").replace("−", "-")
-    if re.match(r"\s*\d+\s*[;\s]\s*[^,\s]", line):
+    line = " ".join(line.partition("#")[0].replace('"', "").replace("−", "-").split())
+    if re.match(r"\d+ ?[; ] ?[^, ]", line):
         return [field.strip(",").replace(",", ".") for field in re.findall(r"[^;\s]+", line)]
-    return re.findall(r"[^,;\s]+", re.sub(r"^\s*([A-Za-z]\w*)\s*:", r"\1: ", line))
+    return re.findall(r"[^,;\s]+", re.sub(r"^([A-Za-z]\w*) ?:", r"\1: ", line))
 
 
 def switch(lines: Lines, name: str) -> str | None:

@@ -9,6 +9,7 @@ import pandas as pd
 from emberline.weather.formats.fixed_width import Records
 from emberline.weather.listing import Listing
 from emberline.weather.times import day_numbers
+from emberline.weather.units import plain
 
 # An ISD value, then its quality: 2, 3, 6 and 7 mark it as suspect or wrong.
 _GOOD = "[^2367]"
@@ -43,7 +44,8 @@ def read_isd(lines: list[str], source: str) -> Listing:
 
 def unpack_isd(listing: Listing) -> None:
     """Split the packed fields. Those of the CSV differ from the raw ones only by commas."""
-    packed = listing.frame
+    packed = listing.frame.rename(columns=lambda header: plain(header).upper())
+    packed = packed.loc[:, ~packed.columns.duplicated()]
 
     def field(header: str, pattern: str, missing: int) -> pd.Series:
         if header not in packed:
