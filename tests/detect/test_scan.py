@@ -142,3 +142,12 @@ def test_progress_counts_a_videos_frames_from_the_first(tmp_path, colour_model, 
     assert calls == [(1, 3), (2, 3), (3, 3)]
     with pytest.raises(InputError, match="--interval is nan"):
         scan([video], tmp_path / "out.csv", interval_s=float("nan"))
+
+
+def test_the_thinnest_pictures_are_judged_or_named(emberline):
+    for size in ((1, 1), (50_000, 1), (1, 50_000), (50_001, 1)):
+        Image.new("RGB", size, "red").save(f"in/{size[0]}x{size[1]}.png")
+    assert emberline("detect", "scan", "in", "--out=o.csv", "--masks=m", "--overlays=m").status < 2
+    found = {Path(row["file"]).stem: row for row in rows_of("o.csv")}
+    assert "50,000 pixels a side" in found.pop("50001x1")["error"]
+    assert [row["fire"] for row in found.values()] == ["1"] * 3

@@ -16,6 +16,7 @@ from emberline.runtime.errors import InputError
 Pixels = NDArray[np.uint8]
 
 MOST_PIXELS = 80_000_000
+LONGEST_SIDE_PX = 50_000
 _BRIGHTEST_HIGHLIGHT = 16
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "PPM", "AVIF", "JPEG2000")
 # HEIC and raw files cannot be read. They are listed so that they are reported, not passed over.
@@ -30,7 +31,7 @@ def read_picture(source: Path | BinaryIO) -> Image.Image:
     name = source if isinstance(source, Path) else "The picture"
     try:
         with Image.open(source, formats=_FORMATS) as image:
-            if image.width * image.height > MOST_PIXELS:
+            if image.width * image.height > MOST_PIXELS or max(image.size) > LONGEST_SIDE_PX:
                 raise Image.DecompressionBombError
             is_deep = image.mode == "RGB" and ";16" in str(image.tile)
             image.load()
@@ -41,7 +42,10 @@ def read_picture(source: Path | BinaryIO) -> Image.Image:
             ImageOps.exif_transpose(image, in_place=True)
             return as_rgb(image)
     except Image.DecompressionBombError:
-        cause = f"has more than {MOST_PIXELS // 10**6} megapixels. Reduce or cut it"
+        cause = (
+            f"has more than {MOST_PIXELS // 10**6} megapixels, or {LONGEST_SIDE_PX:,} pixels a "
+            "side. Reduce or cut it"
+        )
     except UnidentifiedImageError:
         if whole := _deep_colour(source):
             return whole

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emberline import __version__
-from emberline.runtime.errors import InputError
 from emberline.runtime.parallel import map_in_order
+from emberline.runtime.scratch import cannot_write
 from emberline.runtime.workers import Task, Workers
 
 Arrays = dict[str, NDArray[Any]]
@@ -59,9 +59,7 @@ class Journal:
                     np.save(file, values, allow_pickle=False)
             scratch.replace(self.folder / str(name))
         except OSError as error:
-            raise InputError(
-                f"Cannot write {self.folder}: {error.strerror or error}. Give another --out."
-            ) from error
+            raise cannot_write(self.folder, error) from error
 
     def drop(self, names: Iterable[object]) -> None:
         for name in names if self.folder else ():

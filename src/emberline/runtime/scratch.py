@@ -35,25 +35,18 @@ def scratch_in(parent: Path, output: Path) -> Iterator[Path]:
             yield scratch
         except Exception as error:
             # Libraries report a full disk by errors of their own, so the disk is asked as well.
-            full = shutil.disk_usage(parent).free < _NEARLY_FULL_BYTES
-            if not isinstance(error, InputError) and (full or is_no_room(error)):
-                raise cannot_write(output, error) from error
+            full = getattr(error, "errno", None) in _NO_ROOM or _is_full(parent)
+            if full and not isinstance(error, InputError):
+                raise _no_room(output) from error
             raise
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
-def is_no_room(error: Exception) -> bool:
-    return isinstance(error, OSError) and error.errno in _NO_ROOM
-
-
-def cannot_write(output: Path, error: Exception) -> InputError:
-    if isinstance(error, OSError) and not is_no_room(error):
-        return InputError(f"Cannot write {output}: {error.strerror or error}. Give another place.")
-    return InputError(
-        f"Cannot write {output}: the disk is full. Make room, or give another place. Earlier "
-        "results are as they were."
-    )
+def cannot_write(output: Path, error: OSError) -> InputError:
+    if error.errno in _NO_ROOM:
+        return _no_room(output)
+    return InputError(f"Cannot write {output}: {error.strerror or error}. Give another place.")
 
 
 def swap(first: Path, second: Path) -> bool:
@@ -67,6 +60,17 @@ def flush(path: Path) -> None:
     """Without this, a power cut can leave a renamed file empty."""
     with path.open("rb+") as file:
         os.fsync(file)
+
+
+def _is_full(folder: Path) -> bool:
+    return folder.exists() and shutil.disk_usage(folder).free < _NEARLY_FULL_BYTES
+
+
+def _no_room(output: Path) -> InputError:
+    return InputError(
+        f"Cannot write {output}: the disk is full. Make room, or give another place. Earlier "
+        "results are as they were."
+    )
 
 
 @contextmanager
