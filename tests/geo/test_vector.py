@@ -29,14 +29,18 @@ def shapefile(path, crs):
     return path
 
 
-def test_every_folder_of_a_kml_is_read(tmp_path):
+@pytest.mark.parametrize("name", ["a", 'The "east" flank', "l'été \\ 1.5; x", "a\\", ""])
+def test_every_folder_of_a_kml_is_read(tmp_path, name):
     folder = "<Folder><name>{}</name><Placemark><name>{}</name>{}</Placemark></Folder>"
     point = "<Point><coordinates>10,45,0</coordinates></Point>"
     line = "<LineString><coordinates>10,45 10.1,45</coordinates></LineString>"
-    body = folder.format("a", "Spot", point) + folder.format("b", "2024-08-01 14:30", line)
+    body = folder.format(name, "Spot", point) + folder.format(name, "2024-08-01 14:30", line)
+    box = "<north>46</north><south>44</south><east>11</east><west>9</west>"
+    picture = f"<Icon><href>a.png</href></Icon><LatLonBox>{box}</LatLonBox>"
+    body += f"<GroundOverlay>{picture}</GroundOverlay>"
     file = tmp_path / "fire.kml"
     file.write_text(
-        f'<kml xmlns="http://www.opengis.net/kml/2.2"><Document>{body}</Document></kml>'
+        f'<kml xmlns="http://www.opengis.net/kml/2.2"><Document>{body}</Document></kml>', "utf-8"
     )
     found = [(shape.geometry.geom_type, shape.time) for shape in read_shapes(file)]
     assert found == [("Point", None), ("LineString", "2024-08-01 14:30")]

@@ -1,5 +1,6 @@
 """Coordinate reference systems: naming one, and moving between two."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -63,8 +64,13 @@ def move_points(points: Floats, source: CRS, target: CRS) -> Floats:
         return np.column_stack(rasterio.warp.transform(source, target, *points.T))
     except CPLE_BaseError:
         # Unlike GDAL, pyproj fails point by point.
-        mover = pyproj.Transformer.from_crs(source.to_wkt(), target.to_wkt(), always_xy=True)
-        return np.column_stack(mover.transform(*points.T))
+        return np.column_stack(mover(source.to_wkt(), target.to_wkt()).transform(*points.T))
+
+
+@lru_cache(maxsize=64)
+def mover(source: str, target: str) -> pyproj.Transformer:
+    """Kept, because making one takes up to 20 ms."""
+    return pyproj.Transformer.from_crs(source, target, always_xy=True)
 
 
 def utm_zone(lon: float, lat: float) -> CRS:

@@ -8,7 +8,7 @@ import pyproj
 from affine import Affine
 from rasterio.crs import CRS
 
-from emberline.geo.crs import move_points, near_longitude
+from emberline.geo.crs import move_points, mover, near_longitude
 from emberline.runtime.arrays import Floats
 
 
@@ -91,7 +91,7 @@ class Grid:
 
     @cached_property
     def _to_degrees(self) -> pyproj.Transformer:
-        return pyproj.Transformer.from_crs(self.crs.to_wkt(), "EPSG:4326", always_xy=True)
+        return mover(self.crs.to_wkt(), "EPSG:4326")
 
     @cached_property
     def _ground_steps(self) -> list[tuple[float, float]]:

@@ -1,5 +1,6 @@
 """Any raster's bands read onto any part of a grid, and GeoTIFFs written by window."""
 
+import math
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -28,7 +29,8 @@ from emberline.runtime.errors import InputError
 
 RASTER_SUFFIXES = (".tif", ".tiff", ".asc", ".img", ".vrt", ".bil", ".hgt", ".jp2", ".lcp")
 ALL = slice(None)
-MOST_CELLS_AT_ONCE = 200_000_000
+MOST_CELLS_AT_ONCE = 100_000_000
+MOST_BLOCK_CELLS = 50_000_000
 MOST_SEARCHED_CELLS = 1_000_000_000
 """Of a raster that is read from end to end, a strip at a time."""
 
@@ -211,6 +213,11 @@ def read_bands(path: Path, crs: CRS | None = None) -> list[Band]:
             raise InputError(
                 f"{path} is not a georeferenced raster: it has no origin, cell size or CRS. "
                 "Export it from a GIS as a GeoTIFF."
+            )
+        if math.prod(file.block_shapes[0]) > MOST_BLOCK_CELLS:
+            raise InputError(
+                f"{path} is stored in blocks of over {MOST_BLOCK_CELLS:,} cells, which are too "
+                "large to read in parts. Save it again, as with `gdal_translate -co TILED=YES`."
             )
         grid = Grid(crs_of_file(path, file.crs, crs, file.bounds), file.transform, file.shape)
         described = zip(

@@ -44,6 +44,6 @@ def _time(feature: dict[str, str]) -> str | None:
     if "acqdate" in texts:  # FIRMS gives a hotspot's time as hhmm in UTC.
         return f"{_MIDNIGHT.sub('', texts['acqdate'])} {texts.get('acqtime', '0').zfill(4)}Z"
     if _ONLY_A_CLOCK.fullmatch(texts.get("time", "")) and texts.keys() & {"date", "name"}:
-        day = _MIDNIGHT.sub("", texts.get("date") or texts["name"][:10])
+        day = texts["name"][:10] if dated else _MIDNIGHT.sub("", texts["date"])
         return f"{day} {texts['time']}"
     return next((texts[name] for name in _FIELDS if name in texts), None)

@@ -25,6 +25,7 @@ from emberline.runtime.errors import InputError
 
 MOST_FEATURES = 2_000_000
 MOST_VERTICES = 20_000_000
+MOST_LAYERS = 1000
 MOST_MB = 500
 """Of a file, a folder, or an archive once it is unpacked."""
 
@@ -74,23 +75,16 @@ def read_layers(
     path: Path, crs: CRS | None = None, wanted: Callable[[str], bool] | None = None
 ) -> list[Features]:
     """Each layer that has geometries, with all its fields or with the `wanted` times and codes."""
-    # Imported here because it loads pandas, which a run from a longitude and latitude can skip.
-    import pyogrio
-
     with _explained(path):
         _check_size(path)
         read = [
-            _read_layer(path, source, layer, crs, wanted)
+            _read_layer(path, source, choice, crs, wanted)
             for source in local_vector_sources(path)
-            for layer, geometry_type in pyogrio.list_layers(source)
-            if geometry_type is not None and layer not in _REPEATED_GPX_LAYERS
+            for choice in _layer_choices(path, source)
         ]
     if not any(read):
         raise InputError(f"{path} holds no points, lines or polygons. Give a file that does.")
     return [layer for layer in read if layer]
-
-
-read_fields = read_layers
 
 
 def in_cells(shapes: Sequence[Shape], grid: Grid) -> list[BaseGeometry]:
@@ -110,13 +104,14 @@ def check_limit(path: Path, count: float, most: int, what: str) -> None:
     if count > most:
         raise InputError(
             f"{path} holds {count:,.0f} {what}, and the limit is {most:,}. "
-            "Save only the part that lies on the landscape."
+            "Save only the part around the fire or the landscape."
         )
 
 
 @contextmanager
 def _explained(path: Path) -> Iterator[None]:
     """The libraries' complaints become an `InputError`."""
+    # Imported here because it loads pandas, which a run from a longitude and latitude can skip.
     import pyogrio
 
     if not path.exists():
@@ -172,13 +167,33 @@ def _refuse_cut_shapefile(path: Path, stream: IO[bytes], size: int) -> None:
         raise InputError(f"{path} is cut short. Copy or download it again.")
 
 
+def _layer_choices(path: Path, source: str) -> list[dict[str, str]]:
+    """The options that pick each layer."""
+    import pyogrio
+
+    # The frame of a picture laid on the ground would pass for a perimeter.
+    pyogrio.set_gdal_config_options({"LIBKML_READ_GROUND_OVERLAY": "NO"})
+    listed = pyogrio.list_layers(source)
+    names = [name for name, kind in listed if kind and name not in _REPEATED_GPX_LAYERS]
+    check_limit(path, len(names), MOST_LAYERS, "layers")
+    if len(names) > 1 and source.lower().endswith((".kml", ".kmz")):
+        # Each folder is a layer, and GDAL would parse the whole file again for each.
+        quoted = (name.replace("\\", "\\\\").replace('"', '\\"') for name in names)
+        return [{"sql": " UNION ALL ".join(f'SELECT * FROM "{name}"' for name in quoted)}]
+    return [{"layer": name} for name in names]
+
+
 def _read_layer(
-    path: Path, source: str, layer: str, stated: CRS | None, wanted: Callable[[str], bool] | None
+    path: Path,
+    source: str,
+    choice: dict[str, str],
+    stated: CRS | None,
+    wanted: Callable[[str], bool] | None,
 ) -> Features | None:
     import pyogrio
 
     suffix = Path(source).suffix.lower()
-    options: dict[str, Any] = {"layer": layer, **(_TIMES_AS_TEXT if "json" in suffix else {})}
+    options: dict[str, Any] = choice | (_TIMES_AS_TEXT if "json" in suffix else {})
     if wanted and suffix == ".shp":
         # Shapefiles often misstate their encoding. This one takes any bytes, and keeps digits.
         options["encoding"] = "ISO-8859-1"

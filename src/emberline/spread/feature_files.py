@@ -61,12 +61,11 @@ def _geometries(table: "pd.DataFrame", path: Path) -> NDArray[np.object_]:
     table = table.rename(columns=lambda name: _UNIT.sub("", name))
     for names in (_DEGREES, _ANY_UNIT):
         if all(columns := [find_column(table, spellings) for spellings in names]):
-            cells = [table[column] for column in columns]
+            cells = table[columns]
             if names is _DEGREES:  # 45,123 cannot be thousands of degrees.
-                cells = [
-                    column.replace(r"^([^,.]+),(\d+)$", r"\1.\2", regex=True) for column in cells
-                ]
-            return np.asarray(shapely.points(*(parse_numbers(each, str(path)) for each in cells)))
+                cells = cells.replace(r"^([^,.]+),(\d+)$", r"\1.\2", regex=True)
+            x, y = (parse_numbers(cells[column], str(path)) for column in columns)
+            return np.asarray(shapely.points(x, y))
     raise InputError(
         f"{path} has no columns called longitude and latitude, or x and y. Its columns are: "
         f"{', '.join(table.columns[:20])}. Name two of them so, or give a vector file."

@@ -1,5 +1,6 @@
 """The times that a vector file gives its features."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta, timezone, tzinfo
 from pathlib import Path
@@ -9,6 +10,7 @@ from emberline.geo.vector import Shape
 from emberline.runtime.errors import InputError
 
 EXAMPLE = "2017-08-01T14:00-06:00"
+_MIDNIGHT = re.compile(r":|[ T](0000|2400|0?0h(00)?|12 ?am)$", re.IGNORECASE)
 
 
 class FeatureTime(NamedTuple):
@@ -49,7 +51,7 @@ def feature_times(
                 f"with their UTC offset, such as {EXAMPLE}."
             )
         own_zone = timezone(timedelta(minutes=offset_min)) if has_zone else zone
-        has_clock = has_zone or ":" in text or clock != clock.normalize()
+        has_clock = has_zone or bool(_MIDNIGHT.search(text)) or clock != clock.normalize()
         times[text] = FeatureTime(
             clock.to_pydatetime().replace(tzinfo=own_zone), has_clock, has_zone
         )

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from emberline.geo.crs import LON_LAT
+from emberline.geo.crs import LON_LAT, move_points
 from emberline.geo.grid import Grid
 from emberline.geo.lon_lat import is_lon_lat, parse_lon_lat
 from emberline.geo.vector import Shape, in_cells
@@ -17,7 +17,7 @@ from emberline.spread.barriers import Barriers, read_barriers
 from emberline.spread.feature_times import feature_times
 from emberline.spread.ignition import NEAR_BURNT_EDGE_M, NEAR_FUEL_M, Ground, reach_cells
 from emberline.spread.landscape import Landscape
-from emberline.spread.outlines import filled, read_fire_shapes, shapes_outline
+from emberline.spread.outlines import read_areas, read_fire_shapes, shapes_outline
 from emberline.spread.start import FireStart
 
 
@@ -73,7 +73,8 @@ class FireSource:
                 f"Give them in that order: {x:.8g},{y:.8g}."
             )
         raise InputError(
-            f"{self.name} is off the landscape, which covers {_coverage(grid)}. "
+            f"{self.name}{_place(self.ignition[0]) if self.files else ''} is off the landscape, "
+            f"which covers {_coverage(grid)}. "
             "Check the position, its signs and its CRS, or give a landscape that holds it."
         )
 
@@ -120,23 +121,15 @@ def fire_of(
 ) -> FireSource:
     """`read_fire` for an ignition that is already at hand."""
     notes: list[str] = []
+    areas = _known_by(start, read_areas(Path(burnt), crs), Path(burnt), notes) if burnt else []
     return FireSource(
         name=name,
         ignition=tuple(ignition),
-        burnt=tuple(_burnt_areas(Path(burnt), crs, start, notes)) if burnt else (),
+        burnt=tuple(areas),
         barriers=read_barriers(Path(barriers), start, crs) if barriers else Barriers(),
         files=tuple(Path(file) for file in (burnt, barriers) if file),
         assumptions=tuple(notes),
     )
-
-
-def _burnt_areas(
-    path: Path, crs: str | None, start: datetime | None, notes: list[str]
-) -> list[Shape]:
-    areas = [shape for shape in filled(read_fire_shapes(path, crs)) if shape.geometry.area]
-    if not areas:
-        raise InputError(f"{path} holds no polygons. Give burnt ground as polygons or a mask.")
-    return _known_by(start, areas, path, notes)
 
 
 def _known_by(
@@ -161,6 +154,11 @@ def _known_by(
 def _meeting(shapes: tuple[Shape, ...], grid: Grid) -> list[shapely.Geometry]:
     frame = shapely.box(0, 0, grid.shape[1], grid.shape[0])
     return [geometry for geometry in in_cells(shapes, grid) if geometry.intersects(frame)]
+
+
+def _place(shape: Shape) -> str:
+    lon, lat = move_points(shapely.get_coordinates(shape.geometry)[:1], shape.crs, LON_LAT)[0]
+    return f" (at {lon:.4f},{lat:.4f})"
 
 
 def _coverage(grid: Grid) -> str:

@@ -75,9 +75,8 @@ def _is_wanted(field: str) -> bool:
 
 
 def _places(layer: Features) -> Floats:
-    return move_points(
-        shapely.get_coordinates(shapely.centroid(layer.geometries)), layer.crs, LON_LAT
-    )
+    centres = shapely.get_coordinates(shapely.centroid(layer.geometries))
+    return move_points(centres, layer.crs, LON_LAT)
 
 
 def _between(

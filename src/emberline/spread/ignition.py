@@ -39,6 +39,10 @@ class Ground:
     def open(self) -> Mask:
         return self.landscape.burnable & ~self.burnt & ~self.closed
 
+    @cached_property
+    def _barrier_index(self) -> shapely.STRtree:
+        return shapely.STRtree(self.barriers)
+
     def light(
         self, geometries: Sequence[BaseGeometry], name: str, notes: list[str]
     ) -> tuple[Mask, Mask]:
@@ -140,7 +144,8 @@ class Ground:
             (columns + 0.5 - point.x) * grid.cell_width_m,
             (rows + 0.5 - point.y) * grid.cell_height_m,
         )
-        beside = [barrier for barrier in self.barriers if barrier.distance(point) > 1e-6]
+        nearby = self._barrier_index.query(point, "dwithin", reach + 2)
+        beside = [self.barriers[k] for k in nearby if self.barriers[k].distance(point) > 1e-6]
         for index in np.lexsort((distances_m, pocket)):
             cell = int(rows[index]), int(columns[index])
             if distances_m[index] <= limit_m:

@@ -166,7 +166,7 @@ def _grid(dem: Band, cell_size_m: float | None, notes: list[str]) -> Grid:
             f"--cell-size {cell_size_m:g} is too fine for {dem.path}. Give {least_m:g} m or more."
         )
     grid = metric_grid(dem.grid, cell_size_m)
-    if not math.isfinite(grid.cell_area_ha):
+    if not math.isfinite(dem.grid.cell_area_ha):
         raise InputError(f"The coordinates of {dem.path} do not fit its CRS. Give the true one.")
     if max(grid.shape) > MOST_CELLS_A_SIDE or min(grid.shape) < 2:
         raise InputError(

@@ -46,6 +46,7 @@ _LOOKALIKES = {
     "NDVI": (r"ndvi", 1.001),
     "slope": (r"slope|slp[dp]?", 90),
     "aspect": (r"aspect|asp|saz", 360),
+    "shaded relief": (r"hill.?shade", 255),
     "wind": (r"vel|ang", 360),
 }
 
@@ -90,6 +91,12 @@ def single_band(path: Path, crs: CRS | None) -> Band:
     return bands[0]
 
 
+def layer_of_band(name: str) -> str | None:
+    """The layer that a band of this name holds, if it is one that is read."""
+    matches = (layer for layer, text in _BAND_NAMES.items() if re.search(text, name.lower()))
+    return next(matches, None)
+
+
 def _own_layers(path: Path, layers: LandscapeLayers) -> Mapping[str, Path | Band]:
     own = _in_folder(path) if path.is_dir() else _in_file(path, layers)
     if "dem" not in own and not layers.dem:
@@ -126,8 +133,7 @@ def _in_file(path: Path, layers: LandscapeLayers) -> dict[str, Band]:
         return {"dem": bands[0]}
     found: dict[str, Band] = {}
     for band in bands:
-        matches = (name for name, text in _BAND_NAMES.items() if re.search(text, band.name.lower()))
-        if layer := next(matches, None):
+        if layer := layer_of_band(band.name):
             found.setdefault(layer, band)
     if "dem" in found:
         return found
@@ -135,7 +141,7 @@ def _in_file(path: Path, layers: LandscapeLayers) -> dict[str, Band]:
         raise InputError(
             f"{path} has {len(bands)} bands, and none is named as elevation. A landscape file "
             "has named bands, or FARSITE's five or eight: elevation, slope, aspect, fuel, canopy "
-            "cover, then canopy height, base height and bulk density."
+            "cover, then canopy height, base height and bulk density. Save a DEM's band on its own."
         )
     # A landscape of seven bands has duff and woody debris in place of the three crown layers.
     in_order = zip(_LCP_ORDER if len(bands) >= 8 else _LCP_ORDER[:5], bands, strict=False)
@@ -145,7 +151,7 @@ def _in_file(path: Path, layers: LandscapeLayers) -> dict[str, Band]:
 def _refuse_lookalike(band: Band) -> None:
     """A lone raster is a DEM, unless both its name and its values say otherwise."""
     name = f"{band.path.stem} {band.name}".lower()
-    if re.search(_BAND_NAMES["dem"], name):
+    if layer_of_band(name) == "dem":
         return
     for kind, (words, highest) in _LOOKALIKES.items():
         named = re.search(rf"(?<![a-z])({words})(?![a-z])", name)

@@ -97,6 +97,14 @@ def read_fire_shapes(path: Path, crs: str | None = None) -> list[Shape]:
     return [Shape(shapely.geometry.shape(outline), band.grid.crs) for outline, _ in traced]
 
 
+def read_areas(path: Path, crs: str | None = None) -> list[Shape]:
+    """The burnt areas in a file: its polygons and closed lines, or a mask's outlines."""
+    areas = [shape for shape in filled(read_fire_shapes(path, crs)) if shape.geometry.area]
+    if not areas:
+        raise InputError(f"{path} holds no polygons. Give a burn as polygons or a raster mask.")
+    return areas
+
+
 def covered_window(outlines: Sequence[Outline], whole: Grid, path: Path) -> tuple[Grid, int]:
     """The least window of the grid of `path` that holds the outlines, and their count of cells."""
     check_limit(path, math.prod(whole.shape), MOST_SEARCHED_CELLS, "cells")

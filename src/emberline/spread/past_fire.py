@@ -18,7 +18,7 @@ from emberline.spread.fire_source import read_fire
 from emberline.spread.landscape import Landscape
 from emberline.spread.landscape_source import open_landscape
 from emberline.spread.layers import LandscapeLayers
-from emberline.spread.outlines import filled, read_fire_shapes, shapes_outline
+from emberline.spread.outlines import read_areas, shapes_outline
 from emberline.spread.start import FireStart
 from emberline.weather.periods import WeatherPeriods, steady_periods, weather_periods
 from emberline.weather.read import WeatherOptions, read_weather
@@ -79,9 +79,7 @@ def read_past_fire(
             f"{folder} has no mapped burn to learn from. Put final.geojson in the fire's folder, "
             "or name the burn with --burned."
         )
-    burn = [
-        shape for shape in filled(read_fire_shapes(burn_file, layers.crs)) if shape.geometry.area
-    ]
+    burn = read_areas(burn_file, layers.crs)
     landscape = source.read(*_window(burn, burn_file, source.grid))
     burned = shapes_outline(burn)(landscape.grid) & np.isfinite(landscape.elevation_m)
 
@@ -135,8 +133,6 @@ def _times(shapes: Sequence[Shape], path: str | Path, zone: tzinfo | None) -> li
 
 def _window(burn: list[Shape], path: Path, grid: Grid) -> tuple[slice, slice]:
     """The burn's rows and columns, with room around it for a replay to go astray."""
-    if not burn:
-        raise InputError(f"{path} holds no polygons. Give the burn as polygons or a raster mask.")
     frame = shapely.box(0, 0, grid.shape[1], grid.shape[0])
     parts = [part.intersection(frame) for part in in_cells(burn, grid) if part.intersects(frame)]
     if not parts:

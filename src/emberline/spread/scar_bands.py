@@ -85,7 +85,7 @@ def open_scene(folder: Path, sensor: str | None, crs: CRS | None = None) -> Scen
     sensor = _sensor(folder, files, sensor)
     bands = {}
     for role, numbers in SENSORS[sensor].items():
-        numbered = ([file for file in files if _number(file) == number] for number in numbers)
+        numbered = ([file for file in files if band_number(file) == number] for number in numbers)
         if found := next(filter(None, numbered), None):
             bands[role] = single_band(_one_of(found), crs)
         elif role in _ROLES:
@@ -118,7 +118,8 @@ def _sensor(folder: Path, files: list[Path], stated: str | None) -> str:
     return sensor
 
 
-def _number(file: Path) -> str | None:
+def band_number(file: Path) -> str | None:
+    """Such as "7" or "8a", from the file's name."""
     numbers = _BAND_NUMBER.findall(file.stem.lower())
     return numbers[-1] if numbers else None
 

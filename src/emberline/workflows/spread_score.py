@@ -27,9 +27,8 @@ from emberline.spread.layer_files import single_band
 from emberline.spread.outlines import (
     Outline,
     covered_window,
-    filled,
     open_outline,
-    read_fire_shapes,
+    read_areas,
     shapes_outline,
 )
 
@@ -118,9 +117,7 @@ def _observed(
 ) -> Outline:
     if path.suffix.lower() in RASTER_SUFFIXES:
         return open_outline(path, crs)
-    shapes = [shape for shape in filled(read_fire_shapes(path, crs)) if shape.geometry.area]
-    if not shapes:
-        raise InputError(f"{path} holds no polygons. Give the observed burn as polygons or a mask.")
+    shapes = read_areas(path, crs)
     dated = len({shape.time for shape in shapes if shape.time})
     if dated and "END_TIME" in burned.tags:
         try:

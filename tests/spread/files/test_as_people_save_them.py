@@ -203,10 +203,10 @@ def test_a_time_is_put_together_from_the_fields(tmp_path, fields, hours):
     assert read_barriers(file, datetime(2024, 8, 1, tzinfo=UTC)).closes_s == (hours * 3600,)
 
 
-def sparse(site, side):
+def sparse(site, side, block=4096):
     place = {"crs": site.grid.crs, "transform": site.grid.transform @ Affine.scale(1 / 30)}
     size = {"width": side, "height": side, "count": 1, "dtype": "uint8", "nodata": 0}
-    blocks = {"tiled": True, "blockxsize": 4096, "blockysize": 4096, "sparse_ok": True}
+    blocks = {"tiled": True, "blockxsize": block, "blockysize": block, "sparse_ok": True}
     rasterio.open(site.folder / "huge.tif", "w", **place, **size, **blocks).close()
     return site.folder / "huge.tif"
 
@@ -216,6 +216,8 @@ def test_rasters_past_the_limits_are_refused_unread(site):
         open_landscape(sparse(site, 1_000_000), GRASS)
     with pytest.raises(InputError, match="limit is 1,000,000,000"):
         read_fire_shapes(sparse(site, 40_000))
+    with pytest.raises(InputError, match="TILED=YES"):
+        read_fire_shapes(sparse(site, 20_000, 16_384))
     with pytest.raises(InputError, match="Give 1 m or more"):
         open_landscape(site.folder, LandscapeLayers(fuel_model="GR2", cell_size_m=0.01))
 
