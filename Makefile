@@ -2,8 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
 # The renderer needs a Vulkan driver; Mesa's runs on any CPU.
-# The stream tests need GStreamer's RTSP server.
-SYSTEM_PACKAGES := libvulkan1 mesa-vulkan-drivers \
+# The stream tests need GStreamer's RTSP server, and the map's tests need Chromium.
+SYSTEM_PACKAGES := libvulkan1 mesa-vulkan-drivers chromium \
 	gir1.2-gst-rtsp-server-1.0 gstreamer1.0-plugins-good python3-gi
 
 .PHONY: demo test lint system

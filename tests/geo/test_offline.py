@@ -18,8 +18,9 @@ from rasterio.crs import CRS
 from emberline.geo.crs import parse_crs
 from emberline.geo.grid import Grid
 from emberline.geo.raster import read_bands, write_raster
-from emberline.geo.vector import read_layers, read_shapes
+from emberline.geo.vector import read_layers
 from emberline.runtime.errors import InputError
+from emberline.spread.outlines import read_fire_shapes
 
 GRID = Grid(CRS.from_epsg(32610), Affine(30, 0, 500_000, 0, -30, 4_400_000), (5, 5))
 WMS = (
@@ -143,14 +144,14 @@ def test_a_vector_file_that_points_at_a_server_is_refused(tmp_path, save, name, 
     if file.suffix == ".zip":
         with zipfile.ZipFile(file, "w") as archive:
             archive.write(save("b.geojson", text), "b.geojson")
-    for read in (read_shapes, read_layers):
+    for read in (read_fire_shapes, read_layers):
         with pytest.raises(InputError, match=r"only local files|one of these formats"):
             read(file)
 
 
 @pytest.mark.parametrize(("name", "text"), [("a.gml", GML), ("a.kml", KML)], ids=["gml", "kml"])
 def test_a_file_with_its_own_features_is_read_without_its_links(save, name, text):
-    assert [shape.geometry.wkt for shape in read_shapes(save(name, text))] == ["POINT (1 2)"]
+    assert [shape.geometry.wkt for shape in read_fire_shapes(save(name, text))] == ["POINT (1 2)"]
 
 
 def test_a_crs_is_never_downloaded(url):
@@ -185,5 +186,5 @@ def test_no_character_of_a_path_has_a_meaning(tmp_path, name):
     for file in plain.iterdir():
         file.rename(plain / wanted.with_suffix(file.suffix).name)
     plain.rename(wanted.parent)
-    (shape,) = read_shapes(wanted)
+    (shape,) = read_fire_shapes(wanted)
     assert shape.geometry.wkt == "POINT (1 2)" and shape.crs.is_geographic

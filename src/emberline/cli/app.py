@@ -9,7 +9,7 @@ import typer
 
 from emberline import __version__
 from emberline.cli import danger, demo, detect, fetch, serve, spread, synth
-from emberline.runtime.errors import InputError, SetupError
+from emberline.runtime.errors import OUT_OF_MEMORY, InputError, SetupError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(demo.demo)
@@ -44,6 +44,6 @@ def main(arguments: list[str] | None = None) -> None:
         atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="emberline")
-    except (InputError, SetupError, OSError) as error:
-        typer.echo(f"Error: {error}", err=True)
+    except (InputError, SetupError, OSError, MemoryError) as error:
+        typer.echo(f"Error: {OUT_OF_MEMORY if isinstance(error, MemoryError) else error}", err=True)
         sys.exit(2)

@@ -162,6 +162,8 @@ def _zipped_sources(path: Path) -> list[str]:
             with archive.open(name) as stream:
                 _refuse_links(path / name, stream)
     inside = f"/vsizip/{path.absolute()}"
+    # PowerShell's zips part folders by backslashes, which GDAL turns.
+    names = [name.replace("\\", "/") for name in names]
     usual = [f"{inside}/{name}" for name in names if name.lower().endswith(_USUAL_VECTORS)]
     return usual if usual or _sealed.get() else [inside]
 

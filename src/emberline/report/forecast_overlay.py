@@ -10,6 +10,7 @@ from rasterio.warp import Resampling, reproject
 from emberline.geo.grid import Grid
 from emberline.geo.web_mercator import covering, lon_lat_bounds
 from emberline.geo.windows import widened
+from emberline.report.maps import frame_around
 from emberline.report.spread_maps import ANIMATION_STEPS
 from emberline.runtime.arrays import Floats32
 from emberline.runtime.parallel import map_in_order
@@ -33,6 +34,8 @@ class Overlay(BaseModel):
     """Web Mercator pixels within `bounds`: west, south, east and north."""
 
     bounds: tuple[float, float, float, float]
+    likely_bounds: tuple[float, float, float, float]
+    """Of the ground that a tenth of the members reach, with a margin."""
     width: int
     height: int
     layers: dict[str, Layer]
@@ -58,8 +61,10 @@ def overlay(forecast: StoredForecast) -> Overlay:
         packed = zlib.compress(np.nan_to_num(units, nan=NONE).astype("<u2").tobytes(), 1)
         return Layer(step=steps[name], data=base64.b64encode(packed).decode())
 
+    likely = np.isfinite(forecast.read("arrival_early", window))
     return Overlay(
         bounds=lon_lat_bounds(pixels),
+        likely_bounds=lon_lat_bounds(frame_around(likely, window, forecast.grid)),
         width=pixels.shape[1],
         height=pixels.shape[0],
         layers=dict(zip(names, map_in_order(encoded, names), strict=True)),

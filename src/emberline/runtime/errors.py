@@ -1,5 +1,7 @@
 """The errors that users are meant to read."""
 
+OUT_OF_MEMORY = "This machine has too little memory for the job. Give a smaller one."
+
 
 class InputError(ValueError):
     """Bad input. The message names the file or option, the cause and the remedy."""

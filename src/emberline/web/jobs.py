@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from emberline.runtime.errors import InputError, SetupError
+from emberline.runtime.errors import OUT_OF_MEMORY, InputError, SetupError
 from emberline.runtime.parallel import usable_cores
 from emberline.runtime.progress import Progress
 
@@ -67,6 +67,8 @@ class Job:
             self._change(state="cancelled")
         except (InputError, SetupError, OSError) as error:
             self._change(state="failed", error=self._tidy(str(error)))
+        except MemoryError:
+            self._change(state="failed", error=OUT_OF_MEMORY)
         except Exception:
             logging.getLogger(__name__).exception("%s failed", self.state.title)
             self._change(

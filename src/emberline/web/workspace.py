@@ -32,7 +32,7 @@ class Workspace:
     def path(self, name: str | Path) -> Path:
         """An existing file or folder within the workspace, whose companions are within it too."""
         path = self.root / name
-        if not (self._holds(path) and os.path.exists(path)):  # noqa: PTH110 (it never raises)
+        if self.find(path) is None:
             raise NotFoundError(f"The workspace has no {str(name)[:200]!r}. Upload it first.")
         for link in filter(Path.is_symlink, _companions(path)):
             if not self._holds(link) or link.is_dir():
@@ -46,6 +46,11 @@ class Workspace:
         if not self._holds(path):
             raise NotFoundError(f"{path.name} is outside the workspace.")
         return path.resolve().relative_to(self.root).as_posix()
+
+    def find(self, path: Path) -> str | None:
+        """The name of a path that exists within the workspace."""
+        exists = self._holds(path) and os.path.exists(path)  # noqa: PTH110 (it never raises)
+        return self.name(path) if exists else None
 
     def with_paths(self, settings: Any) -> Any:
         """Dumped settings with every name among them as its `path`."""

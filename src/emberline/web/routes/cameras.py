@@ -2,7 +2,6 @@
 
 import csv
 import json
-from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -179,14 +178,14 @@ def _latest(file: Path, changed: float, size: int) -> list[tuple[int, AlertRecor
 def _with_names(
     file: Path, index: int, record: AlertRecord, workspace: Workspace
 ) -> dict[str, Any]:
-    """A forecast is given only once it is there."""
-    line: dict[str, Any] = record.line() | {"file": workspace.name(file), "index": index}
-    for field in ("picture", "forecast"):
-        if beside := line.pop(field, None):
-            with suppress(InputError):
-                name = workspace.name(file.parent / beside)
-                line |= {field: name} if (workspace.root / name).exists() else {}
-    return line
+    """A `forecast` is given only once it is there, and a `forecast_failure` if it never will be."""
+    beside = {"picture": record.picture, "forecast": record.forecast}
+    beside["forecast_failure"] = record.forecast and f"{record.forecast}.failed.txt"
+    line = {field: value for field, value in record.line().items() if field not in beside}
+    for field, path in beside.items():
+        if path and (name := workspace.find(file.parent / path)):
+            line[field] = name
+    return line | {"file": workspace.name(file), "index": index}
 
 
 def _judged(row: dict[str, str]) -> Judged:

@@ -21,19 +21,10 @@ router = APIRouter(tags=["files"])
 _MOST_LISTED = 500
 _RESULT_FOLDERS = ("danger", "scans", "drawings")
 _TABLES = (
-    ".csv",
-    ".tsv",
-    ".txt",
-    ".xlsx",
-    ".dat",
-    ".wxs",
-    ".wtr",
-    ".fw9",
-    ".fw13",
-    ".fw21",
-    ".dly",
+    *(".csv", ".tsv", ".txt", ".dat", ".gz", ".xlsx", ".wxs", ".wtr"),
+    *(".fw9", ".fw13", ".fw21", ".fwx", ".dly"),
 )
-_SHOWN = {".jpg": "image/jpeg", ".png": "image/png", ".html": "text/html"}
+_SHOWN = {".jpg": "image/jpeg", ".png": "image/png", ".html": "text/html", ".txt": "text/plain"}
 # A page from the workspace may be anyone's, so it gets an origin of its own and no network.
 _SANDBOX = (
     "sandbox allow-scripts; default-src 'none'; img-src data:; style-src 'unsafe-inline'; "

@@ -116,19 +116,19 @@ def forecast(request: ForecastRequest, workspace: TheWorkspace, jobs: TheJobs) -
 
 
 @router.post("/demo", status_code=202)
-def demo(workspace: TheWorkspace, jobs: TheJobs) -> JobState:
-    """Run `emberline demo` into the folder `demo`, unless that is done already."""
+def demo(workspace: TheWorkspace, jobs: TheJobs, cameras: bool = False) -> JobState:
+    """The demo's forecast and, if asked, its cameras' alerts. Each is made once, in `demo`."""
     out = workspace.place("demo")
 
     def work(progress: Progress) -> NewRun:
         with _ONE_DEMO:
             if not (out / "run.json").exists():
                 run_demo(out, progress=progress)
-            if len(list(out.glob("cameras/*.jsonl"))) < 2:
+            if cameras and len(list(out.glob("cameras/*.jsonl"))) < 2:
                 run_demo_chain(out / "landscape", out / "cameras", progress=progress)
         return NewRun(run=workspace.name(out))
 
-    return jobs.start("The demo", work)
+    return jobs.start("The demo's cameras" if cameras else "The demo", work)
 
 
 def _settings(request: ForecastRequest, workspace: Workspace) -> RunSettings:

@@ -21,7 +21,8 @@ from emberline.spread.outputs import ALIGHT, BURNT_OUT, NO_ELEVATION
 from emberline.spread.stored_forecast import StoredForecast
 from emberline.web.routes.needs import Latitude, Longitude, Named, TheWorkspace
 from emberline.web.workspace import Workspace
-from emberline.workflows.spread_run import FORMAT_VERSION, KIND, RunSettings, SpreadSettings
+from emberline.workflows.spread_record import FORMAT_VERSION
+from emberline.workflows.spread_run import KIND, RunSettings, SpreadSettings
 
 router = APIRouter(tags=["runs"])
 

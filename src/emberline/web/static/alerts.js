@@ -1,7 +1,7 @@
 // The alerts of watched cameras: a list on their page, and marks on the map.
 
 import { fileAddress, get } from "./api.js";
-import { button, byId, element, fillList } from "./dom.js";
+import { button, byId, element, fillList, link } from "./dom.js";
 import { forecastAlert, openRun } from "./forecast_page.js";
 import { clock, day, zoneOf } from "./format.js";
 import { dot, map, placeOf, shapesLayer, showMap } from "./map.js";
@@ -16,6 +16,8 @@ const COLOUR = "#7b2cbf";
 
 const marks = L.layerGroup().addTo(map);
 let known;
+
+byId("show-alerts").onchange = ({ target }) => (target.checked ? marks.addTo(map) : marks.remove());
 
 const when = ({ time }) =>
   typeof time === "number" ? `${time} s into the recording` : `${clock(time).slice(0, 5)} on ${day(time)}, ${zoneOf(time)}`;
@@ -51,6 +53,7 @@ function onMap(work) {
 function buttons(alert) {
   const row = element("div", { className: "row" });
   if (alert.forecast) row.append(button("Open its forecast", onMap(() => openRun(alert.forecast)), "primary"));
+  if (alert.forecast_failure) row.append(link("Its forecast failed: why", fileAddress(alert.forecast_failure)));
   if (alert.position && typeof alert.time === "string") {
     row.append(button("Forecast from here", onMap(() => forecastAlert(alert))));
   }
@@ -98,6 +101,7 @@ export async function refreshAlerts() {
   byId("no-alerts").hidden = alerts.length > 0;
   Object.assign(byId("alert-count"), { textContent: alerts.length, hidden: !alerts.length });
   byId("alerts").replaceChildren(...alerts.map(entry));
+  byId("alert-key").hidden = !alerts.some((alert) => alert.camera);
   marks.clearLayers();
   alerts.filter((alert) => alert.camera && alert.bearing_deg != null).slice(0, MOST_ON_MAP).forEach(mark);
 }

@@ -50,8 +50,8 @@ function cards() {
   };
   const made = [];
   if (on("probability") !== null) {
-    const usual = `usually ${(100 * on("climatology")).toFixed(1)}%. ${on("drivers") ?? ""}`;
-    made.push(card("Chance of a fire", `${on("probability").toFixed(1)}% ${on("class") ?? ""}`, usual));
+    const remark = [on("class"), `usually ${(100 * on("climatology")).toFixed(1)}% on this date`];
+    made.push(card("Chance of a fire", `${on("probability").toFixed(1)}%`, remark.filter(Boolean).join("; ")));
   }
   if (on("sfdi_class")) made.push(card(SERIES.sfdi, on("sfdi_class"), `percentile ${Math.floor(on("sfdi"))}`));
   for (const name of ON_CARDS.filter((name) => on(name) !== null)) {
@@ -65,6 +65,7 @@ function showDay() {
   const flags = days.flags[picked]?.split(" ") ?? [];
   fillList("day-flags", flags.map((flag) => FLAGS[flag] ?? `On this day: ${flag.replaceAll("_", " ")}.`));
   byId("day-facts").replaceChildren(...cards());
+  byId("drivers").textContent = days.drivers?.[picked] ? `What moves the odds most: ${days.drivers[picked]}.` : "";
   const first = Math.max(days.date.length - byId("span").value, 0);
   const chart = dailyChart({
     dates: days.date.slice(first),

@@ -71,7 +71,8 @@ export class FireLayer {
     const table = new Uint32Array(NONE + 1);
     colours.forEach((colour, index) => {
       const first = index && Math.round(bounds[index] / this.layers[name].step) + 1;
-      table.fill(pixelOf(`${colour}dc`), first, NONE);
+      const isFaint = name === "probability" && !index;
+      table.fill(pixelOf(`${colour}${isFaint ? "90" : "dc"}`), first, NONE);
     });
     return table;
   }

@@ -6,7 +6,7 @@ import { pickTool, setUpDrawing } from "./drawing.js";
 import * as inputs from "./forecast_form.js";
 import { hectares } from "./format.js";
 import { listFiles, onUpload, readForm, setField } from "./forms.js";
-import { closeLandscape, map, openLandscape, shapesLayer } from "./map.js";
+import { boundsOf, closeLandscape, map, openLandscape, shapesLayer } from "./map.js";
 import { action } from "./messages.js";
 import * as view from "./run_view.js";
 
@@ -33,7 +33,7 @@ function supersede() {
 
 function showDrawn() {
   drawn.clearLayers();
-  if (fire.shapes) drawn.addLayer(shapesLayer(fire.shapes, { color: "#1d2329", weight: 2, fillOpacity: 0.35 }));
+  if (fire.shapes) drawn.addLayer(shapesLayer(fire.shapes, { color: "#fff", weight: 2, fillColor: "#1d2329", fillOpacity: 0.75 }));
   drawn.addLayer(shapesLayer(collection(lines), { color: "#1456c8", weight: 5, className: "fire-line" }));
   byId("clear-lines").hidden = !lines.length;
 }
@@ -93,7 +93,7 @@ export async function openRun(path) {
   }
   showDrawn();
   display(run);
-  map.invalidateSize().fitBounds(run.layer.bounds.pad(0.1), { animate: false, maxZoom: 16 });
+  map.invalidateSize().fitBounds(boundsOf(run.layer.likely_bounds), { animate: false, maxZoom: 16 });
   pickTool("ask");
   await Promise.all([listRuns(), inputs.showWeatherSpan()]);
 }
@@ -216,6 +216,7 @@ export async function setUpForecasts() {
     const { run } = await job("demo");
     await listFiles();
     await openRun(run);
+    await job("demo?cameras=true");
   });
   const isAtTop = (file) => file.webkitRelativePath.split("/").length <= 2;
   for (const id of ["landscape-files", "landscape-folder"]) {

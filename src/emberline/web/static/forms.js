@@ -46,7 +46,7 @@ export function setField(field, value) {
   if (field.type === "checkbox") return void (field.checked = value);
   const text = field.dataset.kind === "pairs" ? Object.entries(value).map((pair) => pair.join("=")) : value;
   if (field.options && ![...field.options].some((option) => option.value === value)) {
-    field.add(new Option(value, value));
+    field.add(new Option(shortName(value), value));
   }
   field.value = [text].flat().join(", ");
 }

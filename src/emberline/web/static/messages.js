@@ -4,14 +4,16 @@ import { button, byId, element } from "./dom.js";
 
 export class Cancelled extends Error {}
 
-export function clearErrors() {
-  for (const shown of document.querySelectorAll(".message.error")) shown.remove();
+const closeError = () => document.querySelector(".message.error")?.remove();
+
+function clearErrors() {
+  closeError();
   for (const field of document.querySelectorAll(".wanted")) field.classList.remove("wanted");
 }
 
-export function showError(error) {
+function showError(error) {
   if (error instanceof Cancelled) return;
-  clearErrors();
+  closeError();
   const text = element("span", {}, pointAtFields(error.message));
   const shown = element("div", { className: "message error", role: "alert" }, text);
   shown.append(button("Close", () => shown.remove()));

@@ -74,8 +74,9 @@ export function compareWith(run, name = "the other run") {
   byId("comparison").hidden = !run;
   if (run) {
     const change = shown.burned_ha - run.burned_ha;
+    const words = change ? `${hectares(Math.abs(change))} ${change > 0 ? "more" : "less"} than` : "The same area as";
     byId("comparison").textContent =
-      `${hectares(Math.abs(change))} ${change > 0 ? "more" : "less"} than ${name}, which has ` +
+      `${words} ${name}, which has ` +
       `${hectares(run.burned_ha)} by ${clock(shown.start, minutesBetween(shown.start, run.end))}.`;
     run.layer.show(true);
   }
@@ -94,7 +95,7 @@ function redraw() {
     flame_length: "Flame length",
   };
   const keys = colours.map((colour, index) => colourKey(colour, labels[index]));
-  if (name === "arrival" && shown.members > 1) keys.push(colourKey(POSSIBLE, "in 10% of members or more"));
+  if (name === "arrival" && shown.members > 1) keys.push(colourKey(POSSIBLE, "in a tenth of members"));
   if (other) keys.push(colourKey(OTHER, other.name));
   byId("fire-keys").replaceChildren(element("b", {}, titles[name]), ...keys);
 }
@@ -105,7 +106,7 @@ export async function tellArrival([lon, lat]) {
   const ask = ({ path }) => get("run/place", { path, lon, lat });
   const [first, ...rest] = arrivalInWords(await ask(run), run);
   const inOther = other && (await ask(other).catch(() => undefined));
-  if (inOther) rest.push(`In ${other.name}: ${arrivalInWords(inOther, other)[0]}`);
+  if (inOther) rest.push(`In ${other.name}: ${arrivalInWords(inOther, other).slice(0, 2).join(" ")}`);
   const lines = [element("b", {}, first), ...rest.map((line) => element("p", {}, line))];
   lines.push(element("p", { className: "muted" }, `${lon.toFixed(5)}, ${lat.toFixed(5)} · ${zoneOf(run.start)}`));
   if (run === shown) map.openPopup(element("div", {}, ...lines), placeOf([lon, lat]));
