@@ -33,8 +33,8 @@ def weather(tmp_path, monkeypatch):
 
 
 def test_a_stopped_grid_rates_no_strip_twice(weather, tmp_path, monkeypatch):
-    rated, rate = [], grid._Rater.__call__
-    monkeypatch.setattr(grid._Rater, "__call__", lambda *given: rated.append(1) or rate(*given))
+    rated, rate = [], grid.Rater.__call__
+    monkeypatch.setattr(grid.Rater, "__call__", lambda *given: rated.append(1) or rate(*given))
 
     def stop(stage, done, total):
         if stage == "Rating the grid" and done == 2:

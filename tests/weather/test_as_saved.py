@@ -15,7 +15,7 @@ from pytest import approx
 from emberline.behaviour.farsite_files import read_custom_fuels, read_fuel_moistures
 from emberline.danger.fires import FireOptions, read_fires
 from emberline.runtime.errors import InputError
-from emberline.weather import tables, tidy, workbooks
+from emberline.weather import stations, tables, workbooks
 from emberline.weather.read import WeatherOptions, read_weather
 
 DENVER = ZoneInfo("America/Denver")
@@ -177,6 +177,11 @@ def test_a_gauge_under_the_name_of_rain_is_counted_once(read):
     assert read("\n".join(["time,rain_mm", *rows])).table["rain_mm"].sum() == 2
 
 
+def test_points_beside_decimal_commas_mark_thousands(write):
+    table = tables.read_table(write("lat;ha;value\n45.123;1.500,5;250.000\n45.2;2;1.200.000\n"))
+    assert table.astype(float).to_numpy().tolist() == [[45.123, 1500.5, 25e4], [45.2, 2, 12e5]]
+
+
 def test_a_station_is_one_however_its_name_is_typed(read):
     rows = "Río,2020-01-01,1\nRi\u0301o,2020-01-02,1\nRÍO,2020-01-03,1\nTotal,,3"
     assert read(f"station,date,rain_mm\n{rows}", station="río").stations == ("Río",)
@@ -208,7 +213,7 @@ def test_what_would_be_misread_is_refused(read, text, message):
         (tables, "MOST_CHARACTERS", "a.csv.gz"),
         (tables, "MOST_ROWS", "a.csv.gz"),
         (tables, "LONGEST_LINE", "a.csv.gz"),
-        (tidy, "MOST_STATIONS", "a.csv.gz"),
+        (stations, "MOST_STATIONS", "a.csv.gz"),
         (workbooks, "MOST_CHARACTERS", "a.xlsx"),
         (workbooks, "MOST_WORKBOOK_CELLS", "a.xlsx"),
         (workbooks, "MOST_COLUMNS", "a.xlsx"),

@@ -12,9 +12,9 @@ from emberline.weather.tables import (
     find_column,
     parse_dates,
     parse_numbers,
-    parse_times,
     read_table,
 )
+from emberline.weather.times import apply_zone, read_clock, refuse_unread
 
 CLEAN = "date,code,area\n2020-07-13,09,1.5\n2020-07-14,2A,\n2020-07-15,11,1200.25\n"
 SAVED = {
@@ -32,6 +32,12 @@ SAVED = {
     "footer": CLEAN + "Source: the forestry office\n",
     "thousands": CLEAN.replace("1200.25", '"1,200.25"'),
 }
+
+
+def parse_times(cells, source, date_order=None, zone=None):
+    times, offsets = read_clock(cells, source, date_order)
+    refuse_unread(cells, times.isna(), source)
+    return apply_zone(times, offsets, zone, source)
 
 
 @pytest.mark.parametrize("text", SAVED.values(), ids=SAVED)
@@ -144,7 +150,9 @@ def test_day_and_month_are_never_guessed():
     assert parse_dates(pd.Series([*cells, "13/04/2020"]), "f").dt.month.tolist() == [4, 4, 4]
 
 
-@pytest.mark.parametrize("cell", ["2021-02-29", "2020-01-01 25:00", "2020-01-01 10:00 CST", "soon"])
+@pytest.mark.parametrize(
+    "cell", ["2021-02-29", "0021-02-01", "2020-01-01 25:00", "2020-01-01 10:00 CST", "soon"]
+)
 def test_an_unreadable_time_is_named(cell):
     with pytest.raises(InputError, match="line 7"):
         parse_times(pd.Series(["2020-01-01", cell], [6, 7]), "f")

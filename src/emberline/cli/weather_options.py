@@ -1,13 +1,14 @@
 """The options that describe a weather file, for every command that reads one."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
 from emberline.cli.option_groups import option_group, pairs
 
 if TYPE_CHECKING:
+    from emberline.weather.options import DateOrder as Order
     from emberline.weather.options import WeatherOptions
 
 _GRIDS = "Gridded wind"
@@ -86,7 +87,7 @@ def weather_options(
         columns=pairs("--column", column, "temperature=Temp2m", may_be_empty=True),
         units=pairs("--unit", unit, "wind=km/h"),
         wind_height_m=parse_height(wind_height) if wind_height else None,
-        date_order=date_order and date_order.lower(),
+        date_order=cast("Order | None", date_order and date_order.lower()),
         year=year,
         station=station,
         encoding=encoding or "utf-8-sig",

@@ -5,7 +5,6 @@ Arrays run by day, then place. No rule looks at a later day.
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from enum import IntFlag
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emberline.danger import sun
+from emberline.danger.flags import Flag
 from emberline.runtime.arrays import Floats, Integers, Mask
 
 HELD_DAYS = 3
@@ -40,26 +40,6 @@ AT_NOON = {
     f"noon_{name}": name for name in ("temperature_c", "humidity_pct", "wind_speed_ms", "rain_mm")
 }
 VARIABLES = (*TEMPERATURES, *HUMIDITIES, *WINDS, "rain_mm", *EXTRAS, *AT_NOON)
-
-
-class Flag(IntFlag):
-    """Why a day's values deserve less trust."""
-
-    NO_WEATHER = 1
-    TEMPERATURE_ESTIMATED = 2
-    HUMIDITY_ESTIMATED = 4
-    WIND_ESTIMATED = 8
-    RAIN_ASSUMED = 16
-    SPIN_UP = 32
-    SHORT_CLIMATOLOGY = 64
-    INPUT_MISSING = 128
-    OUTSIDE_TRAINING = 256
-
-
-def flag_names(flags: NDArray[np.uint16]) -> list[str]:
-    """Each day's flags in words, separated by spaces."""
-    words = {int(v): " ".join(str(f.name).lower() for f in Flag(int(v))) for v in np.unique(flags)}
-    return [words[value] for value in flags.tolist()]
 
 
 @dataclass(frozen=True)

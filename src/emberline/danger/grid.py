@@ -6,21 +6,21 @@ indices = Grid(xarray.open_dataset("era5.nc")).to_dataset(Site(), ["fwi", "erc"]
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby, islice
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from emberline.danger.days import Calendar, Days, Flag
-from emberline.danger.grid_variables import GridVariable, find_variables
-from emberline.danger.hourly import daily_from_hourly, observed_dates, solar_offset_h
-from emberline.danger.indices import INDICES, check_names, compute_indices
-from emberline.danger.severe import SHORTEST_CLIMATOLOGY_DAYS
+from emberline.danger.days import Calendar
+from emberline.danger.flags import Flag
+from emberline.danger.grid_variables import find_variables
+from emberline.danger.hourly import observed_dates
+from emberline.danger.indices import INDICES, check_names
 from emberline.danger.site import Site
 from emberline.danger.stations import LONGEST_RECORD_YEARS, check_latitude
+from emberline.danger.strips import Rater, Strip, empty_results
 from emberline.danger.tiles import Shape, Tile, cut, enclosing, tile_shape, within
 from emberline.runtime.arrays import Floats
 from emberline.runtime.errors import InputError
@@ -38,64 +38,6 @@ BAND_VALUES = 30_000_000
 _STRIP_PLACES = 32
 _DAY_S = 86400
 _AS_WRITTEN = WeatherOptions()
-
-
-class _Strip(NamedTuple):
-    """Some of a tile's places. `weather` is by time and place. Only hours need a `longitude`."""
-
-    weather: dict[str, np.ndarray]
-    latitude: Floats
-    longitude: Floats | None
-
-
-@dataclass(frozen=True, eq=False)
-class _Rater:
-    """Rates a strip on any machine: it holds no open file, and its variables hold no data."""
-
-    site: Site
-    names: tuple[str, ...]
-    variables: Mapping[str, GridVariable]
-    times: pd.Index
-    dates: pd.Index
-    rows: np.ndarray
-    calendar: Calendar
-    source: str
-
-    def __call__(self, strip: _Strip) -> dict[str, np.ndarray]:
-        observed = {
-            name: self.variables[name].tidy(values, self.source)
-            for name, values in strip.weather.items()
-        }
-        if "east_ms" in observed:
-            observed["wind_speed_ms"] = np.hypot(observed.pop("east_ms"), observed.pop("north_ms"))
-        rows: slice | np.ndarray = slice(None)
-        if strip.longitude is not None:
-            observed = self._daily(observed, strip.longitude)
-        elif len(self.rows) < len(self.calendar.month):
-            rows = self.rows
-            observed = {name: _spread_out(values, rows) for name, values in observed.items()}
-        days = Days(observed, self.calendar, strip.latitude)
-        results = _empty_results(self.names, (len(self.dates), len(strip.latitude)))
-        for name, values in compute_indices(days, self.site, self.names).items():
-            results[name][:] = values[rows]
-        results["flags"][:] = days.flags[rows]
-        if "sfdi" in results:
-            short = (~days.blank).sum(axis=0) < SHORTEST_CLIMATOLOGY_DAYS
-            results["flags"] |= short * np.uint16(Flag.SHORT_CLIMATOLOGY)
-        return results
-
-    def _daily(self, hourly: Mapping[str, Floats], longitude: Floats) -> dict[str, Floats]:
-        """Times are UTC, and each place is observed at its own solar midday."""
-        if "rain_mm" in hourly:
-            _refuse_running_totals(hourly["rain_mm"], self.times, self.source)
-        offsets, daily = solar_offset_h(longitude), dict[str, Floats]()
-        for offset in np.unique(offsets):
-            readings = {name: values[:, offsets == offset] for name, values in hourly.items()}
-            local = self.times + pd.Timedelta(hours=offset)
-            for name, values in daily_from_hourly(readings, local, self.dates).items():
-                daily.setdefault(name, np.empty((len(self.dates), len(offsets))))
-                daily[name][:, offsets == offset] = values
-        return daily
 
 
 class Grid:
@@ -165,7 +107,7 @@ class Grid:
             name: replace(variable, data=xr.DataArray(name=variable.data.name))
             for name, variable in self.variables.items()
         }
-        rater = _Rater(
+        rater = Rater(
             site,
             tuple(names),
             emptied,
@@ -192,7 +134,7 @@ class Grid:
 
     def to_dataset(self, site: Site, names: Collection[str] = INDICES) -> xr.Dataset:
         """The whole result in memory."""
-        whole = _empty_results(names, (len(self.dates), *self.sizes.values()))
+        whole = empty_results(names, (len(self.dates), *self.sizes.values()))
         for tile, results in self.rate(site, names):
             for name, values in results.items():
                 whole[name][(slice(None), *tile.values())] = values
@@ -204,7 +146,7 @@ class Grid:
         variables = {name: (dimensions, data, attributes(name)) for name, data in results.items()}
         return self.frame.isel(tile, missing_dims="ignore").assign(variables)
 
-    def _read(self, tiles: list[Tile], shape: Shape) -> Iterator[_Strip]:
+    def _read(self, tiles: list[Tile], shape: Shape) -> Iterator[Strip]:
         for band, inside in groupby(tiles, lambda tile: enclosing(tile, shape)):
             weather = {
                 name: variable.data.variable.isel(band).compute().transpose(self.time, *self.sizes)
@@ -218,13 +160,13 @@ class Grid:
                 )
             weather.clear()
 
-    def _strips(self, tile: Tile, arrays: Mapping[str, np.ndarray]) -> Iterator[_Strip]:
+    def _strips(self, tile: Tile, arrays: Mapping[str, np.ndarray]) -> Iterator[Strip]:
         weather = {name: values.reshape(len(self.times), -1) for name, values in arrays.items()}
         where = tuple(tile.values())
         latitude = self._latitude[where].ravel()
         for first in range(0, len(latitude), _STRIP_PLACES):
             places = slice(first, first + _STRIP_PLACES)
-            yield _Strip(
+            yield Strip(
                 {name: values[:, places] for name, values in weather.items()},
                 latitude[places],
                 None if self.daily else self._longitude[where].ravel()[places],
@@ -250,11 +192,6 @@ def attributes(name: str) -> dict[str, object]:
         meanings = " ".join(str(flag.name).lower() for flag in Flag)
         return {"flag_masks": np.array(list(Flag), np.uint16), "flag_meanings": meanings}
     return dict(zip(("long_name", "units"), INDICES[name], strict=True))
-
-
-def _empty_results(names: Collection[str], shape: tuple[int, ...]) -> dict[str, np.ndarray]:
-    results = {name: np.empty(shape, np.float32) for name in INDICES if name in names}
-    return {**results, "flags": np.empty(shape, np.uint16)}
 
 
 def _time_dimension(dataset: xr.Dataset, source: str) -> str:
@@ -290,19 +227,3 @@ def _calendar(first: object, days: int) -> Calendar:
     if isinstance(dates, xr.CFTimeIndex):
         return Calendar(np.array(dates.month, np.int64), np.array(dates.dayofyear, np.int64))
     return Calendar.of(dates)
-
-
-def _spread_out(values: Floats, rows: np.ndarray) -> Floats:
-    every_day = np.full((rows[-1] + 1, values.shape[1]), np.nan)
-    every_day[rows] = values
-    return every_day
-
-
-def _refuse_running_totals(rain_mm: Floats, times: pd.DatetimeIndex, source: str) -> None:
-    """ERA5-Land's rain adds up through each day, and summing it would count it many times."""
-    falls = np.bincount(times.hour[1:], (np.diff(rain_mm, axis=0) < -0.01).sum(axis=1))
-    if falls.sum() > 20 * rain_mm.shape[1] ** 0.5 and falls.max() > 0.9 * falls.sum():
-        raise InputError(
-            f"{source}: the rain is a running total that restarts each day. Convert it to the "
-            "amount in each time step."
-        )

@@ -11,7 +11,7 @@ import numpy as np
 import xarray as xr
 
 from emberline import __version__
-from emberline.danger.days import flag_names
+from emberline.danger.flags import flag_names
 from emberline.danger.grid import MOST_PLACES, TILE_VALUES, Grid, attributes
 from emberline.danger.indices import INDICES
 from emberline.danger.site import Site
@@ -61,8 +61,9 @@ def _open(file: Path) -> xr.Dataset:
             held = header.variables.values() if header.disk_format == "NETCDF3" else ()
             cut_short = sum(v.size * v.dtype.itemsize for v in held) > file.stat().st_size
         if longest <= MOST_PLACES and not cut_short:
-            as_stored = {"decode_coords": False, "decode_timedelta": False, "cache": False}
-            return xr.open_dataset(file, engine="netcdf4", **as_stored)
+            return xr.open_dataset(
+                file, engine="netcdf4", decode_coords=False, decode_timedelta=False, cache=False
+            )
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"{file} cannot be read as NetCDF ({error}). Fetch it again.") from error
     if cut_short:

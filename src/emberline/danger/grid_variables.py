@@ -12,7 +12,7 @@ from emberline.weather.columns import tidy_name
 from emberline.weather.headers import TIDY_UNITS
 from emberline.weather.options import WeatherOptions
 from emberline.weather.table import MEASURED
-from emberline.weather.units import conversion, factor_to_10_m, find_unit, plain
+from emberline.weather.units import conversion, factor_to_10_m, find_unit, per_row, plain
 
 # The names of CMIP, ERA5, gridMET and GFWED.
 _NAMES = {
@@ -41,9 +41,6 @@ _STANDARD_NAMES = {
     "lwe_precipitation_rate": "rain_mm",
 }
 _QUANTITIES = MEASURED | {"east_ms": "wind", "north_ms": "wind"}
-_RAIN_RATE_SECONDS = {"kgm2s1": 1, "kgm2s": 1, "mms": 1, "mms1": 1}
-_RAIN_RATE_SECONDS |= dict.fromkeys(["mmh", "mmhr", "mmh1"], 3600)
-_RAIN_RATE_SECONDS |= dict.fromkeys(["mmd", "mmday", "mmd1", "mmday1"], 86400)
 # Past the outer limits a value is missing. Between them and the inner ones it is held to those.
 _LIMITS = {
     "temperature": (-90, -90, 60, 60),
@@ -139,13 +136,12 @@ def _with_unit(
     if unit is None:
         raise InputError(f"{source}: '{data.name}' has no unit. Give --unit {quantity}=UNIT.")
     unit = str(unit)
-    if quantity == "rain" and plain(unit) in _RAIN_RATE_SECONDS:
-        return GridVariable(data, quantity, unit, 0.0, step_s / _RAIN_RATE_SECONDS[plain(unit)])
-    if find_unit(quantity, unit) is None:
+    if (known := find_unit(quantity, unit)) is None:
         raise InputError(
             f"{source}: '{data.name}' has the unknown unit '{unit}'. Give --unit {quantity}=UNIT."
         )
     zero, factor = conversion(quantity, unit)
+    factor *= per_row(known, step_s)
     if quantity == "wind" and options.wind_height_m is not None:
         factor *= factor_to_10_m(options.wind_height_m)
     return GridVariable(data, quantity, unit, zero, factor)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from emberline.danger.days import HELD_DAYS, Flag, days_since, saturation_kpa, spinning_up
+from emberline.danger.days import HELD_DAYS, days_since, saturation_kpa, spinning_up
+from emberline.danger.flags import Flag
 from emberline.danger.indices import INDICES, compute_indices
 from emberline.danger.site import Site
 from emberline.danger.stations import Record

@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import Field, ValidationError, model_validator
 
 from emberline.danger import severe
-from emberline.danger.days import Flag, flag_names
+from emberline.danger.flags import Flag, flag_names
 from emberline.danger.inputs import input_groups
 from emberline.danger.members import (
     CALENDAR_COLUMNS,

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from emberline.danger.days import HUMIDITIES, SPIN_UP_DAYS, TEMPERATURES, VARIABLES, WINDS, Flag
+from emberline.danger.days import HUMIDITIES, SPIN_UP_DAYS, TEMPERATURES, VARIABLES, WINDS
+from emberline.danger.flags import Flag
 from emberline.danger.indices import annual_rain_mm
 from emberline.danger.inputs import ready_made_indices, supplied_inputs, weather_inputs
 from emberline.danger.site import Site

@@ -13,11 +13,10 @@ from emberline.danger.days import (
     VARIABLES,
     Calendar,
     Days,
-    Flag,
-    flag_names,
     saturation_kpa,
     stand_ins,
 )
+from emberline.danger.flags import Flag, flag_names
 from emberline.danger.hourly import daily_from_hourly, local_standard_times, observed_dates
 from emberline.danger.indices import USUAL_ANNUAL_RAIN_MM, compute_indices, monthly_rain_mm
 from emberline.danger.site import Site

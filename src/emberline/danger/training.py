@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from emberline.danger import severe
-from emberline.danger.days import Flag
+from emberline.danger.flags import Flag
 from emberline.danger.inputs import PAPER_INPUTS
 from emberline.danger.members import METHODS, Members, Method, Sample, log_odds
 from emberline.danger.model import DangerModel

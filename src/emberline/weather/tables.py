@@ -22,7 +22,7 @@ import pandas as pd
 from emberline.runtime.errors import InputError
 from emberline.weather.layout import Layout, find_layout
 from emberline.weather.limits import LONGEST_LINE, MOST_CHARACTERS, MOST_ROWS
-from emberline.weather.times import parse_dates, parse_times
+from emberline.weather.times import parse_dates
 from emberline.weather.units import plain
 from emberline.weather.workbooks import WORKBOOK_SUFFIXES, workbook_text
 
@@ -32,7 +32,6 @@ __all__ = [
     "parse_dates",
     "parse_numbers",
     "parse_sheet",
-    "parse_times",
     "read_lines",
     "read_table",
 ]
@@ -41,6 +40,7 @@ _LONGEST_HEADER = 200
 _BLANKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "null", "NULL", "None", "#N/A"]
 _NO_NUMBER = re.compile(r"[-–—*?./]*|m|mm|na|n/a|nan|nd|null|none|missing|#.*", re.IGNORECASE)
 _DECIMAL_COMMA = r"[-+−]?(?:\d+|\d{1,3}(?:[. \u00a0\u202f]\d{3})+),\d+"
+_GROUPED_BY_POINTS = r"-?[1-9]\d{0,2}(?:\.\d{3})+"
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 
 
@@ -92,7 +92,7 @@ def read_lines(
     except (UnicodeError, LookupError) as error:
         raise InputError(
             f"{path} is not text in the encoding {encoding.removesuffix('-sig')}. Save it as "
-            "UTF-8, or give --encoding, such as cp1252 or utf-16."
+            "UTF-8, or where the command has --encoding, give one such as cp1252 or utf-16."
         ) from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is damaged or cut short ({error}). Fetch it again.") from error
@@ -195,15 +195,23 @@ def _trimmed(cells: pd.Series, decimal: str) -> pd.Series:
         texts = cells.tolist()
         if list(map(str.strip, texts)) == texts:
             return cells
-    number = re.compile(_DECIMAL_COMMA)
+    distinct = cells.dropna().unique()
+    number = _marked_number(map(str, distinct)) if decimal == "," else None
 
     def trim(cell: str) -> str | None:
         cell = cell.strip()
-        if decimal == "," and number.fullmatch(cell):
+        if number and number.fullmatch(cell):
             return cell.replace(".", "").replace(",", ".")
         return None if cell in _BLANKS else cell
 
-    return cells.map({cell: trim(str(cell)) for cell in cells.dropna().unique()})
+    return cells.map({cell: trim(str(cell)) for cell in distinct})
+
+
+def _marked_number(cells: Iterable[str]) -> re.Pattern[str]:
+    """Beside decimal commas a point marks thousands, unless one of these cells shows otherwise."""
+    points = [cell.strip() for cell in cells if re.fullmatch(r"\s*-?\d+\.\d+\s*", cell)]
+    grouped = all(re.fullmatch(_GROUPED_BY_POINTS, cell) for cell in points)
+    return re.compile(f"{_DECIMAL_COMMA}|{_GROUPED_BY_POINTS}" if grouped else _DECIMAL_COMMA)
 
 
 def _distinct(headers: list[str]) -> list[str]:

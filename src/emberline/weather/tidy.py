@@ -1,6 +1,5 @@
 """From a file's own table to `Weather`."""
 
-import unicodedata
 from contextlib import suppress
 from datetime import datetime
 
@@ -10,21 +9,17 @@ import pandas as pd
 from emberline.runtime.errors import InputError
 from emberline.weather.columns import find_daily_means, list_headers, mapped_columns, match_columns
 from emberline.weather.humidity import humidity_from_dew_point
-from emberline.weather.limits import MOST_STATIONS
 from emberline.weather.listing import Listing
 from emberline.weather.options import WeatherOptions
 from emberline.weather.rain import rain_per_row
 from emberline.weather.stamps import Stamps, read_stamps
+from emberline.weather.stations import name_parts, station_header, station_names
 from emberline.weather.table import MEASURED, Weather
 from emberline.weather.tables import find_column, parse_numbers
 from emberline.weather.times import apply_zone, refuse_unread
 from emberline.weather.values import tidy_values
 from emberline.weather.zones import parse_zone, standard_time
 
-_STATION_HEADERS = (
-    "station", "station id", "stid", "stn", "station name", "station number", "site", "site id",
-    "location", "area", "region", "id",
-)  # fmt: skip
 _PLACE_HEADERS = {
     "latitude": ("latitude", "lat", "latitude y"),
     "longitude": ("longitude", "lon", "long", "longitude x"),
@@ -37,21 +32,15 @@ _MEANS = {"tmean_c": "temperature_c", "rh_mean_pct": "humidity_pct"}
 def tidy(listing: Listing, options: WeatherOptions, start: datetime | None) -> Weather:
     mapped = mapped_columns(listing, options)
     if listing.parts is not None and "station" not in mapped:
-        _name_parts(listing, mapped, read_stamps(listing, mapped, options, start))
-    station = _station_header(listing, mapped, options.station)
+        name_parts(listing, mapped, read_stamps(listing, mapped, options, start).clock_times)
+    station = station_header(listing, mapped, options.station)
     stamps = read_stamps(listing, mapped, options, start)
     if stamps.clock_times.isna().all():
         refuse_unread(stamps.cells, stamps.clock_times.isna(), listing.source)
     matches = match_columns(listing, mapped, [*stamps.headers, station])
     used = {*stamps.headers, station, *(header for header, _ in matches.values())}
     others = _other_columns(listing, mapped, used)
-    names = _station_names(listing.frame[station]) if station else None
-    if names is not None and names.nunique() > MOST_STATIONS:
-        raise InputError(
-            f"{listing.source}: column '{station}' names {names.nunique():,} stations, and the "
-            f"limit is {MOST_STATIONS:,}. Pick one with --station, or give --column station= if "
-            "these are no stations."
-        )
+    names = station_names(listing.frame[station]) if station else None
     step_s = _usual_step_s(stamps.clock_times)
     daily = _is_daily(stamps.clock_times, names, step_s)
     measured = tidy_values(listing, matches, options, 86400 if daily else step_s)
@@ -77,61 +66,6 @@ def tidy(listing: Listing, options: WeatherOptions, start: datetime | None) -> W
         table.reset_index(drop=True), listing.source, daily, notes, latitude, longitude,
         elevation_m, listing.clock, listing.wind_holds,
     )  # fmt: skip
-
-
-def _name_parts(listing: Listing, mapped: dict[str, str], stamps: Stamps) -> None:
-    """Titled parts of a file that cover the same times are stations."""
-    if stamps.clock_times.dropna().duplicated().any() and not find_column(
-        listing.frame, _STATION_HEADERS
-    ):
-        listing.frame = listing.frame.assign(station=listing.parts)
-        mapped["station"] = "station"
-
-
-def _station_header(listing: Listing, mapped: dict[str, str], wanted: str | None) -> str:
-    """The column that names stations, or ''. Rows of stations that are not wanted are dropped."""
-    frame = listing.frame
-    header = mapped.get("station")
-    if header is None:
-        found = filter(None, (find_column(frame, [name]) for name in _STATION_HEADERS))
-        # A column of row numbers or burnt areas has nearly as many values as rows.
-        header = next((h for h in found if _names_stations(frame[h])), "")
-    if wanted is None:
-        return header
-    if not header:
-        raise InputError(
-            f"{listing.source} names no stations, so --station cannot pick one. Name their "
-            "column with --column station=HEADER."
-        )
-    names = _station_names(frame[header])
-    wanted = unicodedata.normalize("NFC", wanted)
-    chosen = names.str.casefold().str.lstrip("0") == wanted.casefold().lstrip("0")
-    if not chosen.any() and listing.parts is not None:
-        chosen = names.str.casefold().str.startswith(wanted.casefold())
-    if not chosen.any():
-        some = ", ".join(names.dropna().unique()[:20])
-        raise InputError(f"{listing.source} has no station '{wanted}'. It has: {some}.")
-    listing.frame = frame[chosen]
-    return header
-
-
-def _station_names(cells: pd.Series) -> pd.Series:
-    """A name holds for the empty cells below it, and keeps its first spelling."""
-    codes, written = pd.factorize(cells.ffill().fillna(""))
-    names = [unicodedata.normalize("NFC", " ".join(str(name).split())) for name in written]
-    first = {name.casefold(): name for name in reversed(names)}
-    spelt = np.array([first[name.casefold()] for name in names], object)
-    return pd.Series(spelt[codes], cells.index, str)
-
-
-def _names_stations(cells: pd.Series) -> bool:
-    names = cells.dropna().unique()
-    if str(cells.name).lower() not in ("area", "id"):
-        return len(names) > 0
-    numbers = pd.to_numeric(pd.Series(names), errors="coerce")
-    if str(cells.name).lower() == "area":
-        return bool(numbers.isna().any())
-    return 0 < len(names) <= max(1, len(cells) // 2)
 
 
 def _other_columns(

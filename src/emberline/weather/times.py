@@ -44,25 +44,8 @@ _ORDERS: dict[DateOrder, tuple[str, str, str]] = {
 Fields = dict[str, Floats]
 
 
-def parse_times(
-    cells: pd.Series,
-    source: str,
-    *,
-    date_order: DateOrder | None = None,
-    zone: tzinfo | None = None,
-) -> pd.Series:
-    """A column of `read_table` as times, NaT where blank. Anything else unreadable is an error.
-
-    The result is in `zone` if given, has a fixed offset if the cells state one, and otherwise
-    has no zone. Dates that could be day first or month first need `date_order`.
-    """
-    clock_times, offsets = read_clock(cells, source, date_order)
-    refuse_unread(cells, clock_times.isna(), source)
-    return apply_zone(clock_times, offsets, zone, source)
-
-
 def parse_dates(cells: pd.Series, source: str, *, date_order: DateOrder | None = None) -> pd.Series:
-    """The calendar day written in each cell, whatever time and zone follow it."""
+    """The day written in each cell, whatever time and zone follow it, or NaT where blank."""
     clock_times, _ = read_clock(cells, source, date_order)
     refuse_unread(cells, clock_times.isna(), source)
     return clock_times.dt.normalize()
@@ -72,8 +55,8 @@ def refuse_unread(cells: pd.Series, unread: pd.Series, source: str) -> None:
     bad = cells[unread].dropna()
     if len(bad):
         raise InputError(
-            f"{source}, line {bad.index[0]}: '{bad.iloc[0]!s:.40}' in column '{cells.name}' is no "
-            "date that exists, or is in a spelling that is not read. Write it like 2024-08-31 or "
+            f"{source}, line {bad.index[0]}: '{bad.iloc[0]!s:.40}' in column '{cells.name}' is not "
+            "a date that exists, or is in a spelling that is not read. Write it like 2024-08-31 or "
             "2024-08-31T14:00-06:00, or correct any --date-order."
         )
 
@@ -167,6 +150,8 @@ def _read_shape(shape: str, digits: np.ndarray) -> dict[str, Floats | float]:
             for place in range(*match.span(name)):
                 value = value * 10 + digits[:, place]
             found[name] = value.astype(float)
+            if name in ("year", "third") and len(text) == 4:  # 0021 is a slip, not 2021.
+                found[name] = np.where(value < 100, np.nan, value)
     if "name" in match.groupdict():
         found["month"] = MONTHS.index(match["name"]) + 1
     if match["half"]:

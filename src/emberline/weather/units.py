@@ -36,9 +36,10 @@ _FACTORS: dict[str, dict[str, float]] = {
         "0.01in hundredthsinch": 0.254,
         "0.1mm": 0.1,
         "m": 1000,
-        "mm/h mm/hr": 1,
+        "mm/s mms-1 kg/m2/s kgm-2s-1": 1,
+        "mm/h mm/hr mmh-1": 1,
         "in/h in/hr": 25.4,
-        "mm/day mm/d": 1,
+        "mm/day mm/d mmd-1 mmday-1": 1,
         "in/day": 25.4,
     },
     "duration": {"h hr hrs hours": 1, "minutes": 1 / 60, "s sec seconds": 1 / 3600},
@@ -56,7 +57,7 @@ _FACTORS: dict[str, dict[str, float]] = {
     "code": {"code": 1},
 }
 _ZEROS = {"F": 32.0, "K": 273.15}
-_RAIN_RATES_S = {"mm/h": 3600, "in/h": 3600, "mm/day": _DAY_S, "in/day": _DAY_S}
+_RAIN_RATES_S = {"mm/s": 1, "mm/h": 3600, "in/h": 3600, "mm/day": _DAY_S, "in/day": _DAY_S}
 # These are sums over a row's interval; their factors above are for an interval of one day.
 _ENERGY_SUMS = ("MJ/m2", "kWh/m2", "J/cm2", "Ly")
 

@@ -1,0 +1,75 @@
+"""Which station each row of a weather file belongs to."""
+
+import unicodedata
+
+import numpy as np
+import pandas as pd
+
+from emberline.runtime.errors import InputError
+from emberline.weather.limits import MOST_STATIONS
+from emberline.weather.listing import Listing
+from emberline.weather.tables import find_column
+
+_STATION_HEADERS = (
+    "station", "station id", "stid", "stn", "station name", "station number", "site", "site id",
+    "location", "area", "region", "id",
+)  # fmt: skip
+
+
+def name_parts(listing: Listing, mapped: dict[str, str], times: pd.Series) -> None:
+    """Titled parts of a file that cover the same times are stations."""
+    if times.dropna().duplicated().any() and not find_column(listing.frame, _STATION_HEADERS):
+        listing.frame = listing.frame.assign(station=listing.parts)
+        mapped["station"] = "station"
+
+
+def station_header(listing: Listing, mapped: dict[str, str], wanted: str | None) -> str:
+    """The column that names stations, or ''. Rows of stations that are not wanted are dropped."""
+    frame = listing.frame
+    header = mapped.get("station")
+    if header is None:
+        found = filter(None, (find_column(frame, [name]) for name in _STATION_HEADERS))
+        # A column of row numbers or burnt areas has nearly as many values as rows.
+        header = next((h for h in found if _names_stations(frame[h])), "")
+    if wanted is None:
+        if header and (count := frame[header].nunique()) > MOST_STATIONS:
+            raise InputError(
+                f"{listing.source}: column '{header}' names {count:,} stations, and the limit is "
+                f"{MOST_STATIONS:,}. Pick one with --station, or give --column station= if these "
+                "are no stations."
+            )
+        return header
+    if not header:
+        raise InputError(
+            f"{listing.source} names no stations, so --station cannot pick one. Name their "
+            "column with --column station=HEADER."
+        )
+    names = station_names(frame[header])
+    wanted = unicodedata.normalize("NFC", wanted)
+    chosen = names.str.casefold().str.lstrip("0") == wanted.casefold().lstrip("0")
+    if not chosen.any() and listing.parts is not None:
+        chosen = names.str.casefold().str.startswith(wanted.casefold())
+    if not chosen.any():
+        some = ", ".join(names.dropna().unique()[:20])
+        raise InputError(f"{listing.source} has no station '{wanted}'. It has: {some}.")
+    listing.frame = frame[chosen]
+    return header
+
+
+def station_names(cells: pd.Series) -> pd.Series:
+    """A name holds for the empty cells below it, and keeps its first spelling."""
+    codes, written = pd.factorize(cells.ffill().fillna(""))
+    names = [unicodedata.normalize("NFC", " ".join(str(name).split())) for name in written]
+    first = {name.casefold(): name for name in reversed(names)}
+    spelt = np.array([first[name.casefold()] for name in names], object)
+    return pd.Series(spelt[codes], cells.index, str)
+
+
+def _names_stations(cells: pd.Series) -> bool:
+    names = cells.dropna().unique()
+    if str(cells.name).lower() not in ("area", "id"):
+        return len(names) > 0
+    numbers = pd.to_numeric(pd.Series(names), errors="coerce")
+    if str(cells.name).lower() == "area":
+        return bool(numbers.isna().any())
+    return 0 < len(names) <= max(1, len(cells) // 2)
