@@ -22,8 +22,8 @@ STOPWATCH = """() => { window.took = new Promise((done) => {
         const earlier = document.querySelector("path.first-outline");
         const look = () => {
             const outline = document.querySelector("path.first-outline");
-            if (outline && outline !== earlier) setTimeout(() => done(performance.now() - timeStamp));
-            else requestAnimationFrame(look);
+            if (!outline || outline === earlier) requestAnimationFrame(look);
+            else setTimeout(() => done(performance.now() - timeStamp));
         };
         look();
     }, { once: true, capture: true });
@@ -47,7 +47,7 @@ def set_up(page):
 def click_s(page, random):
     page.get_by_text("Ignite", exact=True).click()
     page.evaluate(STOPWATCH)
-    page.mouse.click(*((895, 470) + random.uniform(-200, 200, 2)))
+    page.mouse.click(*random.uniform((695, 270), (1095, 670)))
     return page.evaluate("window.took") / 1000
 
 
