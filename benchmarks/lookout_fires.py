@@ -123,6 +123,7 @@ def pose_of(site, camera):
     return {
         "lon": here[0],
         "lat": here[1],
+        "elevation_m": z,
         "heading_deg": (camera.heading_deg + turn_deg) % 360,
         "tilt_deg": camera.tilt_deg,
         "fov_deg": camera.fov_deg,
@@ -156,7 +157,7 @@ def render_fire(renderer, name, number, folder):
         "lon_lat": trial.site.lon_lat(*fire[:2]),
         "cameras": {
             key: {
-                "pose": pose_of(trial.site, camera) | {"height_m": TOWER_M},
+                "pose": pose_of(trial.site, camera),
                 "hidden_m": hidden_m,
                 "screened_m": screened_m,
                 "pixel": camera.pixels(fire).tolist(),

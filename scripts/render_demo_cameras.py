@@ -47,8 +47,7 @@ def render(landscape):
     folders = [CAMERAS / name for name in cameras]
     film(Renderer(), Stage(scene), cameras.values(), folders, 3, FRAME_INTERVAL_S, quality=78)
     poses = [
-        {"name": name, "height_m": TOWER_M}
-        | {key: round(value, 6) for key, value in pose_of(site, camera).items()}
+        {"name": name} | {key: round(value, 6) for key, value in pose_of(site, camera).items()}
         for name, camera in cameras.items()
     ]
     (CAMERAS / "poses.json").write_text(json.dumps(poses, indent=1) + "\n")

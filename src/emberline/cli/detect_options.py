@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from emberline.cli.option_groups import Command, option_group
+from emberline.geo.lon_lat import parse_lon_lat
 from emberline.runtime.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,8 +26,7 @@ Tiles = Annotated[
     int, typer.Option(min=0, max=1000, help="The most tiles of a large frame. More see farther.")
 ]
 
-_FLAGS = {"lon": "camera", "lat": "camera", "name": "camera-name"}
-_FLAGS |= {"height_m": "camera-height", "elevation_m": "camera-elevation"}
+_FLAGS = {"name": "camera-name", "height_m": "camera-height", "elevation_m": "camera-elevation"}
 
 
 def placing(metavar: str, text: str) -> Any:
@@ -63,15 +63,14 @@ def _pose(
     from emberline.weather.units import parse_height
 
     given |= {name: parse_height(text) for name, text in given.items() if name.endswith("_m")}
-    lon, _, lat = camera.partition(",")
+    given["lon"], given["lat"] = parse_lon_lat(camera, "--camera")
     try:
-        return CameraPose.model_validate(given | {"lon": lon.strip(), "lat": lat.strip()})
+        return CameraPose.model_validate(given)
     except ValidationError as error:
         fault = error.errors()[0]
         name = str(fault["loc"][0])
         flag = _FLAGS.get(name, name.removesuffix("_deg").replace("_", "-"))
-        hint = " Give LON,LAT in degrees, such as -116.9,33.2." * (flag == "camera")
-        raise InputError(f"--{flag} cannot take {fault['input']}. {fault['msg']}.{hint}") from None
+        raise InputError(f"--{flag} cannot take {fault['input']}. {fault['msg']}.") from None
 
 
 with_pose = option_group("pose", _pose)

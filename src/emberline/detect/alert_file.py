@@ -13,7 +13,7 @@ from PIL import Image
 
 from emberline.detect.frames import Notify
 from emberline.detect.records import OPENING
-from emberline.runtime.atomic import check_file, new_file, new_folder
+from emberline.runtime.atomic import check_file, claim_folder, new_file
 from emberline.runtime.errors import InputError
 
 Write = Callable[[Mapping[str, object]], None]
@@ -68,9 +68,7 @@ def save_picture(picture: Image.Image, folder: Path, number: int) -> Path:
     picture.thumbnail((_LONGEST_PICTURE_PX, _LONGEST_PICTURE_PX))
     picture.save(encoded, "JPEG", quality=88)
     path = folder / f"{number}-{hashlib.sha256(encoded.getvalue()).hexdigest()[:10]}.jpg"
-    if not any(folder.glob("*")):
-        with new_folder(folder, FILES_KIND):
-            pass
+    claim_folder(folder, FILES_KIND)
     with new_file(path) as scratch:
         scratch.write_bytes(encoded.getvalue())
     return path

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import av
 from av.container import InputContainer
+from av.video.stream import VideoStream
 from PIL import Image
 
-from emberline.detect.pictures import PICTURE_SUFFIXES, files_under, read_picture
+from emberline.detect.pictures import MOST_PIXELS, PICTURE_SUFFIXES, files_under, read_picture
 from emberline.runtime.errors import InputError
 
 VIDEO_SUFFIXES = frozenset(
@@ -82,14 +83,26 @@ def video_frames(path: Path, interval_s: float) -> Iterator[Frame]:
         ) from None
 
 
-def sampled_frames(container: InputContainer, interval_s: float, name: str) -> Iterator[Frame]:
-    """One frame in each `interval_s` of an open recording."""
+def video_stream(container: InputContainer, name: str) -> VideoStream:
+    """The pictures of a recording or a camera. A few bytes can claim a frame of any size."""
     if not container.streams.video:
         raise InputError(f"{name} has no pictures in it. Give a video.")
     stream = container.streams.video[0]
+    if stream.width * stream.height > MOST_PIXELS:
+        raise InputError(
+            f"{name} has more than {MOST_PIXELS // 10**6} megapixels in a frame. Reduce it."
+        )
+    stream.codec_context.options["max_pixels"] = str(MOST_PIXELS)
+    return stream
+
+
+def sampled_frames(container: InputContainer, interval_s: float, name: str) -> Iterator[Frame]:
+    """One frame in each `interval_s` of an open recording."""
+    stream = video_stream(container, name)
     frame_s = 1 / float(stream.guessed_rate or 25)
     stated_s = float((stream.duration or 0) * (stream.time_base or 0))
-    expected = math.ceil(stated_s / max(interval_s, frame_s))
+    whole_s = stated_s or (container.duration or 0) / av.time_base
+    expected = math.ceil(whole_s / max(interval_s, frame_s))
     first_s, elapsed_s, last_slot = None, -frame_s, -1
     for number, frame in enumerate(container.decode(stream)):
         time_s = number * frame_s if frame.pts is None else frame.time

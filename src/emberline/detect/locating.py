@@ -16,22 +16,28 @@ from emberline.geo.pose import CameraPose, Sight
 from emberline.geo.sightlines import Profiles, Terrain, along
 from emberline.runtime.arrays import Floats, Mask
 
-FARTHEST_M = 40_000.0
+# A DEM is too coarse to say what a camera sees of the ground at its foot.
+NEAREST_M, FARTHEST_M = 100.0, 40_000.0
 CONFIDENCE = 0.9
-# How far above the DEM smoke first shows, over shrubs and trees, and the error of both.
-LIFT_M = 4.0
-HEIGHT_ERROR_M = 6.0
+HEIGHT_ERROR_M = 5.0
+# A DEM has no trees, but this often the smoke first shows over trees of about this height.
+TREES_SHARE, TREES_M = 0.25, 22.0
 # The width of a young fire, as a standard error of its middle.
 FIRE_M = 25.0
 # The chance that smoke shows over a ridge falls by e for each such height that it must climb.
 CLIMB_M = 80.0
+FLAME_CLIMB_M = 6.0
 # Sideways drift for each metre of that climb.
 LEAN = 1.0
+# The chance that a young fire's smoke is found falls by e over this distance.
+SIGHT_M = 8000.0
 # A position is given only if this share of the weight lies in view and within `_NEAR` of it.
 _ENOUGH = 0.6
 _NEAR = 0.12
 _IN_VIEW_M = 10.0
 _BEARINGS = 61
+# In m² for each radian of sight: a twentieth of what even a cliff 500 m away would gather.
+_LEAST_WEIGHT = 1e5
 
 
 class Location(NamedTuple):
@@ -43,17 +49,24 @@ class Location(NamedTuple):
 
 
 class _Weighed(NamedTuple):
-    """[bearing, distance]. `places_m` are metres to the right of the sight and along it."""
+    """[bearing, distance]. `places_m` are metres to the right of the sight and along it.
+
+    `bare` is the part of the `weights` in which no trees stand in the way.
+    """
 
     weights: Floats
+    bare: Floats
     places_m: Floats
     in_view: Mask
     mapped: Mask
 
 
-def locate(terrain: Terrain, pose: CameraPose, sight: Sight) -> Location:
-    """Where on the terrain smoke that begins in the direction `sight` comes from."""
-    ground = _weigh(_fan(terrain, pose, sight), sight)
+def locate(terrain: Terrain, pose: CameraPose, sight: Sight, flames: bool = False) -> Location:
+    """Where on the terrain smoke that begins in the direction `sight` comes from.
+
+    If `flames` are seen there, the fire cannot be far below a ridge.
+    """
+    ground = _weigh(_fan(terrain, pose, sight), sight, FLAME_CLIMB_M if flames else CLIMB_M)
     if ground is None:
         return Location(
             None,
@@ -82,7 +95,7 @@ def locate(terrain: Terrain, pose: CameraPose, sight: Sight) -> Location:
         region=region,
     )
     note = f"The base of the smoke meets the ground {position.distance_m / 1000:.1f} km away."
-    if weights[~(ground.in_view & ground.mapped)].sum() > 1 - CONFIDENCE:
+    if weights[likely & ~ground.in_view].sum() > 0.02:
         note += " That is near a crest, and the fire may instead be behind it."
     return Location(position, None, f"{note} The fire is probably {span}.")
 
@@ -91,15 +104,14 @@ def _fan(terrain: Terrain, pose: CameraPose, sight: Sight) -> Profiles:
     """Steps are 10 m near by, and grow to 0.3% of the distance."""
     half_deg = min(3 * sight.bearing_error_deg + 2, 45)
     bearings_deg = sight.bearing_deg + np.linspace(-half_deg, half_deg, _BEARINGS)
-    distances_m = np.append(np.arange(10, 3000, 10.0), np.geomspace(3000, FARTHEST_M, 864))
+    distances_m = np.append(np.arange(NEAREST_M, 3000, 10), np.geomspace(3000, FARTHEST_M, 864))
     return terrain.profiles(pose, bearings_deg, distances_m)
 
 
-def _weigh(fan: Profiles, sight: Sight) -> _Weighed | None:
+def _weigh(fan: Profiles, sight: Sight, usual_climb_m: float) -> _Weighed | None:
     """None if no ground comes near to explaining the sight."""
     distances_m, mapped = fan.distances_m, np.isfinite(fan.rise_m)
-    # The camera's own cell says nothing of what hides what: a DEM has no tower and no cliff edge.
-    slopes = np.where(mapped & (distances_m > 100), fan.rise_m / distances_m, -1e3)
+    slopes = np.where(mapped, fan.rise_m / distances_m, -1e3)
     skyline = np.maximum.accumulate(slopes, axis=1)
     crests = np.maximum.accumulate(np.where(slopes == skyline, np.arange(len(distances_m)), 0), 1)
     # Ground that the DEM lacks is taken as hidden, at a usual depth.
@@ -107,18 +119,23 @@ def _weigh(fan: Profiles, sight: Sight) -> _Weighed | None:
     in_view = climb_m < _IN_VIEW_M
     edge_m = np.where(in_view, distances_m, distances_m[crests])
     begins = np.arctan(np.where(mapped, np.fmax(skyline, fan.rise_m / distances_m), skyline))
-    up = math.radians(sight.angle_deg) - begins - LIFT_M / edge_m
+    up = math.radians(sight.angle_deg) - begins
     up_error = np.hypot(math.radians(sight.angle_error_deg), HEIGHT_ERROR_M / edge_m)
-    if np.abs(up / up_error)[_BEARINGS // 3 : -_BEARINGS // 3].min() > 4:
-        return None
+    over_trees, trees_error = up - TREES_M / edge_m, np.hypot(up_error, TREES_M / 3 / edge_m)
     turn = np.radians(fan.bearings_deg - sight.bearing_deg)[:, None]
     aside_m = np.hypot(FIRE_M, LEAN * climb_m)
     turn_error = np.hypot(math.radians(sight.bearing_error_deg), aside_m / distances_m)
-    weights = _bell(up, up_error) * _bell(turn, turn_error) * np.exp(-climb_m / CLIMB_M)
-    # There is more ground far away, but less of its smoke is seen: every distance starts even.
-    weights *= np.gradient(distances_m)
+    # There is more ground far away, but less of its smoke is seen.
+    area = distances_m * np.gradient(distances_m) * (turn[1] - turn[0])
+    chance = (
+        area * np.exp(-distances_m / SIGHT_M - climb_m / usual_climb_m) * _bell(turn, turn_error)
+    )
+    bare = chance * (1 - TREES_SHARE) * _bell(up, up_error)
+    weights = bare + chance * TREES_SHARE * _bell(over_trees, trees_error)
+    if weights.sum() < _LEAST_WEIGHT:
+        return None
     places_m = np.stack([np.sin(turn) * distances_m, np.cos(turn) * distances_m], axis=-1)
-    return _Weighed(weights / weights.sum(), places_m, in_view, mapped)
+    return _Weighed(weights / weights.sum(), bare / weights.sum(), places_m, in_view, mapped)
 
 
 def _bell(values: Floats, errors: Floats) -> Floats:
@@ -134,19 +151,19 @@ def _least_likely(weights: Floats) -> float:
 
 def _best_place(ground: _Weighed) -> Floats | None:
     """The middle of the likeliest ground in view, unless too much of the weight is elsewhere."""
-    seen = ground.weights * ground.in_view
+    seen = ground.bare * ground.in_view
     distances_m, running = ground.places_m[_BEARINGS // 2, :, 1], np.cumsum(seen.sum(axis=0))
     middle_m = distances_m[np.searchsorted(running, running[-1] / 2)]
-    seen = seen * (np.abs(distances_m - middle_m) < _NEAR * middle_m + 4 * FIRE_M)
-    if seen.sum() < _ENOUGH:
+    near = ground.in_view & (np.abs(distances_m - middle_m) < _NEAR * middle_m + 4 * FIRE_M)
+    if ground.weights[near].sum() < _ENOUGH or not seen[near].any():
         return None
-    return np.asarray(np.average(ground.places_m.reshape(-1, 2), axis=0, weights=seen.ravel()))
+    return np.asarray(np.average(ground.places_m[near], axis=0, weights=seen[near]))
 
 
 def _why_unplaced(ground: _Weighed) -> str:
     if ground.weights[ground.in_view].sum() > 0.8:
         return "The line of sight grazes the ground, so one camera cannot tell the distance."
-    beyond = ground.weights[~ground.mapped].sum() > 1 - CONFIDENCE
+    beyond = bool(ground.weights[~ground.mapped].sum() > 1 - CONFIDENCE)
     return (
         "The smoke begins at a ridge, so its base may be hidden behind it"
         f"{', even beyond the DEM' * beyond}, and one camera cannot tell the distance."

@@ -41,8 +41,8 @@ class Lookout:
             return {"camera": camera, "bearing_deg": None, "position": None, "position_note": note}
         mask = seen.detection.mask(alert.box.kind)
         base = find_base(seen.frame.picture, alert.box, mask, self._before(alert))
-        sight = self.pose.sight(*base, alert.size)
-        position, stretch, note = self._locate(sight)
+        sight = self.pose.sight(base.pixel, base.error_px, alert.size)
+        position, stretch, note = self._locate(sight, base.flames)
         return {
             "base": tuple(round(place) for place in base.pixel),
             "camera": camera,
@@ -54,7 +54,7 @@ class Lookout:
         }
 
     def _before(self, alert: Alert) -> Image.Image | None:
-        """Smoke is there for some minutes before it is seen, so this is not the last clear frame."""
+        """Smoke is there for minutes before it is seen, so this is not the last clear frame."""
         clear = [
             frame.picture
             for frame in self._kept
@@ -62,10 +62,10 @@ class Lookout:
         ]
         return clear[-4:][0] if clear else None
 
-    def _locate(self, sight: Sight) -> Location:
+    def _locate(self, sight: Sight, flames: bool) -> Location:
         if not self.terrain:
             return Location(None, None, "With no DEM, only the bearing is known.")
         try:
-            return locate(self.terrain, self.pose, sight)
+            return locate(self.terrain, self.pose, sight, flames)
         except InputError as error:
             return Location(None, None, f"Only the bearing is known: {error}")

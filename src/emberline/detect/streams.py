@@ -10,7 +10,7 @@ import av
 from av.container import InputContainer
 
 from emberline.detect.addresses import without_secrets
-from emberline.detect.frames import Frame, Notify, sampled_frames, upright
+from emberline.detect.frames import Frame, Notify, sampled_frames, upright, video_stream
 from emberline.runtime.errors import InputError
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")
@@ -67,6 +67,7 @@ class _Camera:
         return self._connect()
 
     def frames(self, container: InputContainer, stop: threading.Event) -> Iterator[Frame]:
+        video_stream(container, self.name)
         reader = threading.Thread(target=self._read, args=(container,), daemon=True)
         reader.start()
         began_s, last = time.monotonic(), -1
@@ -106,6 +107,8 @@ class _Camera:
                     self._decode(opened)
             except av.FFmpegError as error:
                 cause = _cause(error)
+            except InputError as error:
+                cause = str(error)
             container = None
             if not self._count or self._closed.is_set():
                 return
@@ -119,9 +122,7 @@ class _Camera:
             self._closed.wait(pause_s)
 
     def _decode(self, container: InputContainer) -> None:
-        if not container.streams.video:
-            return
-        for packet in container.demux(container.streams.video[0]):
+        for packet in container.demux(video_stream(container, self.name)):
             if self._closed.is_set():
                 return
             try:

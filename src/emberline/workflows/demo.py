@@ -3,8 +3,9 @@
 import json
 from pathlib import Path
 
+from emberline.detect.extras import require
 from emberline.geo.pose import CameraPose
-from emberline.runtime.atomic import check_folder, new_folder
+from emberline.runtime.atomic import claim_folder, new_folder
 from emberline.runtime.progress import Progress, silent
 from emberline.spread.demo import START, WEATHER_FILE, write_demo_inputs
 from emberline.spread.forecast import Forecast
@@ -20,7 +21,7 @@ def run_demo(out: Path, *, progress: Progress = silent) -> Forecast:
     """Forecast a fire into `out`, from inputs that it writes into `out`/landscape."""
     out = Path(out)
     # Claimed before the inputs go in, so that the run and a rerun accept the folder.
-    _claim(out, KIND)
+    claim_folder(out, KIND)
     with new_folder(out / "landscape", "demo") as folder:
         inputs = write_demo_inputs(folder)
     settings = RunSettings(
@@ -41,8 +42,6 @@ def run_demo_chain(
     The first traces the smoke onto the demo's `landscape`. The second crosses its bearing with
     the first's, and starts the forecast.
     """
-    from emberline.detect.extras import require
-
     require("detect")
     from emberline.detect.detector import Detector
     from emberline.detect.watching import WatchOptions
@@ -67,10 +66,3 @@ def run_demo_chain(
         frames = CAMERAS / file.stem
         watch(frames, file, detector=detector, options=options, chain=chain, progress=progress)
     return files
-
-
-def _claim(folder: Path, kind: str) -> None:
-    check_folder(folder, kind)
-    if not any(folder.glob("*")):
-        with new_folder(folder, kind):
-            pass

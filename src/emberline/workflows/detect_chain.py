@@ -20,8 +20,7 @@ from emberline.report.detect_overlay import overlay
 from emberline.runtime.atomic import check_folder
 from emberline.runtime.errors import InputError
 from emberline.runtime.progress import Progress
-from emberline.spread.layer_files import find_layers
-from emberline.spread.layer_units import elevation_in_metres
+from emberline.spread.landscape_source import open_elevation
 from emberline.spread.layers import LandscapeLayers
 
 if TYPE_CHECKING:
@@ -68,10 +67,7 @@ class ChainSettings:
 
 def open_terrain(landscape: Path, layers: LandscapeLayers | None = None) -> Terrain:
     """The DEM of anything that `spread run` takes as a landscape. It need have no fuel."""
-    given = layers or LandscapeLayers()
-    own = given.model_dump(include={"dem", "crs", "elevation_unit"})
-    bare = LandscapeLayers(**own, fuel_model="NB9")
-    return Terrain(elevation_in_metres(find_layers(Path(landscape), bare)["dem"], bare, []))
+    return Terrain(open_elevation(landscape, layers)[0])
 
 
 class Follower:
