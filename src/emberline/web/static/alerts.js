@@ -20,9 +20,12 @@ let known;
 byId("show-alerts").onchange = ({ target }) => (target.checked ? marks.addTo(map) : marks.remove());
 
 const when = ({ time }) =>
-  typeof time === "number" ? `${time} s into the recording` : `${clock(time).slice(0, 5)} on ${day(time)}, ${zoneOf(time)}`;
+  typeof time === "number"
+    ? `${time} s into the recording`
+    : `${clock(time).slice(0, 5)} on ${day(time)}, ${zoneOf(time)}`;
 
-const title = (alert) => `${alert.kind === "flame" ? "Flame" : "Smoke"} from ${alert.camera?.name ?? alert.source}`;
+const title = (alert) =>
+  `${alert.kind === "flame" ? "Flame" : "Smoke"} from ${alert.camera?.name ?? alert.source}`;
 
 function where({ position, bearing_deg, position_note }) {
   const bearing = bearing_deg == null ? "" : `Bearing ${bearing_deg.toFixed(1)}°. `;
@@ -35,7 +38,10 @@ function where({ position, bearing_deg, position_note }) {
 function sightline({ camera, position, stretch, bearing_deg }) {
   const eye = placeOf([camera.lon, camera.lat]);
   if (position) return [eye, placeOf([position.lon, position.lat])];
-  const [degrees, angle] = [(stretch?.far_m ?? BEARING_M) / METRES_A_DEGREE, (bearing_deg * Math.PI) / 180];
+  const [degrees, angle] = [
+    (stretch?.far_m ?? BEARING_M) / METRES_A_DEGREE,
+    (bearing_deg * Math.PI) / 180,
+  ];
   const east = (degrees * Math.sin(angle)) / Math.cos((camera.lat * Math.PI) / 180);
   return [eye, L.latLng(eye.lat + degrees * Math.cos(angle), eye.lng + east)];
 }
@@ -52,16 +58,36 @@ function onMap(work) {
 
 function buttons(alert) {
   const row = element("div", { className: "row" });
-  if (alert.forecast) row.append(button("Open its forecast", onMap(() => openRun(alert.forecast)), "primary"));
-  if (alert.forecast_failure) row.append(link("Its forecast failed: why", fileAddress(alert.forecast_failure)));
+  if (alert.forecast)
+    row.append(
+      button(
+        "Open its forecast",
+        onMap(() => openRun(alert.forecast)),
+        "primary",
+      ),
+    );
+  if (alert.forecast_failure)
+    row.append(link("Its forecast failed: why", fileAddress(alert.forecast_failure)));
   if (alert.position && typeof alert.time === "string") {
-    row.append(button("Forecast from here", onMap(() => forecastAlert(alert))));
+    row.append(
+      button(
+        "Forecast from here",
+        onMap(() => forecastAlert(alert)),
+      ),
+    );
   }
   return row;
 }
 
 const popup = (alert) =>
-  element("div", {}, element("b", {}, title(alert)), element("p", {}, when(alert)), element("p", {}, where(alert)), buttons(alert));
+  element(
+    "div",
+    {},
+    element("b", {}, title(alert)),
+    element("p", {}, when(alert)),
+    element("p", {}, where(alert)),
+    buttons(alert),
+  );
 
 function mark(alert) {
   const [eye, end] = sightline(alert);
@@ -70,7 +96,11 @@ function mark(alert) {
   const region = (alert.position ?? alert.stretch)?.region;
   if (region) marks.addLayer(shapesLayer(region, style));
   const name = element("span", {}, alert.camera.name);
-  marks.addLayer(dot(eye, COLOUR, { bubblingMouseEvents: false }).bindTooltip(name).bindPopup(() => popup(alert)));
+  marks.addLayer(
+    dot(eye, COLOUR, { bubblingMouseEvents: false })
+      .bindTooltip(name)
+      .bindPopup(() => popup(alert)),
+  );
 }
 
 function entry(alert) {
@@ -82,7 +112,9 @@ function entry(alert) {
     };
     row.append(button("Show on the map", onMap(show)));
   }
-  const picture = alert.picture ? element("img", { src: fileAddress(alert.picture), alt: title(alert), loading: "lazy" }) : "";
+  const picture = alert.picture
+    ? element("img", { src: fileAddress(alert.picture), alt: title(alert), loading: "lazy" })
+    : "";
   return element(
     "section",
     { className: "alert" },
@@ -103,7 +135,10 @@ export async function refreshAlerts() {
   byId("alerts").replaceChildren(...alerts.map(entry));
   byId("alert-key").hidden = !alerts.some((alert) => alert.camera);
   marks.clearLayers();
-  alerts.filter((alert) => alert.camera && alert.bearing_deg != null).slice(0, MOST_ON_MAP).forEach(mark);
+  alerts
+    .filter((alert) => alert.camera && alert.bearing_deg != null)
+    .slice(0, MOST_ON_MAP)
+    .forEach(mark);
 }
 
 /** A page that cannot reach the server must not look like one with no news. */

@@ -44,7 +44,11 @@ export async function follow(state, signal) {
   try {
     while (["queued", "running"].includes((state = await get(route, { wait: 0.3 })).state)) {
       bar ??= progressBar(state.title, cancel);
-      bar.update(state.state === "queued" ? "waiting its turn" : state.stage, state.done, state.total);
+      bar.update(
+        state.state === "queued" ? "waiting its turn" : state.stage,
+        state.done,
+        state.total,
+      );
     }
   } finally {
     bar?.close();

@@ -30,7 +30,10 @@ async function scanUpload({ folder }) {
   const among = all > 1 ? ` in ${found ? `${found} of` : "any of"} ${all} pictures` : "";
   byId("verdict").textContent = `${found ? "Flame or smoke" : "No flame or smoke found"}${among}`;
   fillList("scan-errors", scan.errors);
-  const first = Math.max(scan.pictures.findIndex(({ fire }) => fire), 0);
+  const first = Math.max(
+    scan.pictures.findIndex(({ fire }) => fire),
+    0,
+  );
   Object.assign(byId("scan-frame"), { max: all - 1, value: first, hidden: all === 1 });
   showPicture();
   byId("scan").hidden = false;
@@ -39,7 +42,9 @@ async function scanUpload({ folder }) {
 async function watchRecording(event) {
   event.preventDefault();
   const { frames, alerts, notes } = await job("watches", readForm(event.target));
-  byId("watched").textContent = [`Frames watched: ${frames}. Alerts: ${alerts}.`, ...notes].join(" ");
+  byId("watched").textContent = [`Frames watched: ${frames}. Alerts: ${alerts}.`, ...notes].join(
+    " ",
+  );
   await Promise.all([refreshAlerts(), listFiles()]);
 }
 
@@ -54,6 +59,9 @@ export function setUpCameras() {
     await scanUpload(await upload(event.dataTransfer.files));
   });
   byId("scan-frame").oninput = showPicture;
-  onUpload(byId("watch-files"), ({ folder, files }) => (form.source.value = files.length > 1 ? folder : files[0]));
+  onUpload(
+    byId("watch-files"),
+    ({ folder, files }) => (form.source.value = files.length > 1 ? folder : files[0]),
+  );
   form.onsubmit = action(watchRecording);
 }

@@ -27,14 +27,34 @@ export function dailyChart({ dates, values, marked, width, pick }) {
     chart.append(shape("path", { d: `M${LEFT} ${y(level)}H${width}`, stroke: "#e4e7ea" }));
     chart.append(shape("text", { x: LEFT - 6, y: y(level) + 4, "text-anchor": "end" }, level));
   }
-  for (const [share, anchor] of [[0, "start"], [0.25, "middle"], [0.5, "middle"], [0.75, "middle"], [1, "end"]]) {
+  for (const [share, anchor] of [
+    [0, "start"],
+    [0.25, "middle"],
+    [0.5, "middle"],
+    [0.75, "middle"],
+    [1, "end"],
+  ]) {
     const index = Math.round(share * (dates.length - 1));
-    chart.append(shape("text", { x: x(index), y: HEIGHT - 5, "text-anchor": anchor }, day(dates[index])));
+    chart.append(
+      shape("text", { x: x(index), y: HEIGHT - 5, "text-anchor": anchor }, day(dates[index])),
+    );
   }
   const move = (index) => (values[index - 1] == null ? "M" : "L");
-  const d = values.map((value, index) => (value === null ? "" : `${move(index)}${x(index)} ${y(value)}h0`)).join("");
-  chart.append(shape("path", { d, fill: "none", stroke: "#c2410c", "stroke-width": 1.4, "stroke-linejoin": "round", "stroke-linecap": "round" }));
-  if (marked >= 0) chart.append(shape("path", { d: `M${x(marked)} ${TOP}V${y(0)}`, stroke: "#1d2329" }));
+  const d = values
+    .map((value, index) => (value === null ? "" : `${move(index)}${x(index)} ${y(value)}h0`))
+    .join("");
+  chart.append(
+    shape("path", {
+      d,
+      fill: "none",
+      stroke: "#c2410c",
+      "stroke-width": 1.4,
+      "stroke-linejoin": "round",
+      "stroke-linecap": "round",
+    }),
+  );
+  if (marked >= 0)
+    chart.append(shape("path", { d: `M${x(marked)} ${TOP}V${y(0)}`, stroke: "#1d2329" }));
   chart.onclick = ({ clientX }) => {
     const box = chart.getBoundingClientRect();
     const index = Math.round(((clientX - box.left) * (width / box.width) - LEFT) / gap);

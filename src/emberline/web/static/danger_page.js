@@ -51,9 +51,16 @@ function cards() {
   const made = [];
   if (on("probability") !== null) {
     const remark = [on("class"), `usually ${(100 * on("climatology")).toFixed(1)}% on this date`];
-    made.push(card("Chance of a fire", `${on("probability").toFixed(1)}%`, remark.filter(Boolean).join("; ")));
+    made.push(
+      card(
+        "Chance of a fire",
+        `${on("probability").toFixed(1)}%`,
+        remark.filter(Boolean).join("; "),
+      ),
+    );
   }
-  if (on("sfdi_class")) made.push(card(SERIES.sfdi, on("sfdi_class"), `percentile ${Math.floor(on("sfdi"))}`));
+  if (on("sfdi_class"))
+    made.push(card(SERIES.sfdi, on("sfdi_class"), `percentile ${Math.floor(on("sfdi"))}`));
   for (const name of ON_CARDS.filter((name) => on(name) !== null)) {
     made.push(card(SERIES[name], on(name).toFixed(on(name) < 10 ? 1 : 0), rank(name)));
   }
@@ -63,9 +70,14 @@ function cards() {
 function showDay() {
   byId("rated-day").textContent = `Fire danger on ${day(days.date[picked])}`;
   const flags = days.flags[picked]?.split(" ") ?? [];
-  fillList("day-flags", flags.map((flag) => FLAGS[flag] ?? `On this day: ${flag.replaceAll("_", " ")}.`));
+  fillList(
+    "day-flags",
+    flags.map((flag) => FLAGS[flag] ?? `On this day: ${flag.replaceAll("_", " ")}.`),
+  );
   byId("day-facts").replaceChildren(...cards());
-  byId("drivers").textContent = days.drivers?.[picked] ? `What moves the odds most: ${days.drivers[picked]}.` : "";
+  byId("drivers").textContent = days.drivers?.[picked]
+    ? `What moves the odds most: ${days.drivers[picked]}.`
+    : "";
   const first = Math.max(days.date.length - byId("span").value, 0);
   const chart = dailyChart({
     dates: days.date.slice(first),
@@ -97,14 +109,17 @@ async function rate(event) {
   byId("station").hidden = rating.stations.length < 2;
   fillList("danger-warnings", rating.warnings);
   fillList("danger-notes", rating.notes);
-  byId("danger-files").replaceChildren(...rating.files.map((file) => link(file, fileAddress(`${rating.path}/${file}`))));
+  byId("danger-files").replaceChildren(
+    ...rating.files.map((file) => link(file, fileAddress(`${rating.path}/${file}`))),
+  );
   await Promise.all([showStation(), listFiles()]);
 }
 
 export function setUpDanger() {
   byId("danger-form").onsubmit = action(rate);
   byId("danger-form").onchange = () => {
-    for (const way of ["train", "model"]) byId(`chance-${way}`).disabled = chosen("-chance") !== way;
+    for (const way of ["train", "model"])
+      byId(`chance-${way}`).disabled = chosen("-chance") !== way;
   };
   byId("station").onchange = action(showStation);
   byId("series").onchange = byId("span").onchange = showDay;

@@ -25,7 +25,9 @@ export function pickTool(tool) {
 function setCorners(places) {
   corners = places;
   const color = chosen("tool") === "line" ? "#1456c8" : "#1d2329";
-  sketch.clearLayers().addLayer(L.polyline(corners, { color, dashArray: "6 6", interactive: false }));
+  sketch
+    .clearLayers()
+    .addLayer(L.polyline(corners, { color, dashArray: "6 6", interactive: false }));
   for (const corner of corners) sketch.addLayer(dot(corner, color));
   byId("finish").hidden = !(corners.length >= LEAST_CORNERS[chosen("tool")]);
 }
@@ -53,6 +55,7 @@ export function setUpDrawing(handlers) {
   });
   byId("finish").onclick = finish;
   document.addEventListener("keydown", ({ key }) => key === "Escape" && setCorners([]));
-  for (const radio of document.getElementsByName("tool")) radio.onchange = () => pickTool(radio.value);
+  for (const radio of document.getElementsByName("tool"))
+    radio.onchange = () => pickTool(radio.value);
   pickTool("ignite");
 }

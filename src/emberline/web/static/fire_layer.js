@@ -46,8 +46,15 @@ export class FireLayer {
   paint(name, minutes) {
     const { pixels } = this;
     const [arrival, early] = [this.layers.arrival.values, this.layers.arrival_early.values];
-    const [values, colours, now] = [this.layers[name].values, this.#colours(name), this.#ticks(minutes)];
-    const [possible, isWhole] = [name === "arrival" ? pixelOf(POSSIBLE) : 0, name === "probability"];
+    const [values, colours, now] = [
+      this.layers[name].values,
+      this.#colours(name),
+      this.#ticks(minutes),
+    ];
+    const [possible, isWhole] = [
+      name === "arrival" ? pixelOf(POSSIBLE) : 0,
+      name === "probability",
+    ];
     for (let at = 0; at < pixels.length; at++) {
       if (isWhole || arrival[at] <= now) pixels[at] = colours[values[at]];
       else pixels[at] = early[at] <= now ? possible : 0;
@@ -57,7 +64,11 @@ export class FireLayer {
 
   /** In one colour, to be compared with. */
   paintAsOther(minutes) {
-    const [arrival, now, colour] = [this.layers.arrival.values, this.#ticks(minutes), pixelOf(OTHER)];
+    const [arrival, now, colour] = [
+      this.layers.arrival.values,
+      this.#ticks(minutes),
+      pixelOf(OTHER),
+    ];
     for (let at = 0; at < arrival.length; at++) this.pixels[at] = arrival[at] <= now ? colour : 0;
     this.#finish(now, OTHER_FRONT);
   }

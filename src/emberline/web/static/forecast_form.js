@@ -50,7 +50,8 @@ export function takeSettings({ start, weather: { wind_speed_ms, ...weather }, ..
   choose("-weather", weather.file ? "file" : "steady");
   showWeatherFields();
   form["-unit"].value = unit;
-  if (wind_speed_ms !== undefined) form["-speed"].value = +(wind_speed_ms / METRES_A_SECOND[unit]).toFixed(6);
+  if (wind_speed_ms !== undefined)
+    form["-speed"].value = +(wind_speed_ms / METRES_A_SECOND[unit]).toFixed(6);
   if (start) setStart(start);
   carry(fillForm(form, { ...settings, weather }));
 }
@@ -58,9 +59,12 @@ export function takeSettings({ start, weather: { wind_speed_ms, ...weather }, ..
 export function carry(settings) {
   carried = settings;
   const names = (part) =>
-    Object.entries(part).flatMap(([key, value]) => (value?.constructor === Object ? names(value) : key));
+    Object.entries(part).flatMap(([key, value]) =>
+      value?.constructor === Object ? names(value) : key,
+    );
   byId("carried").hidden = !names(carried).length;
-  byId("carried").firstChild.textContent = `Also from the opened run: ${names(carried).join(", ")}.`;
+  byId("carried").firstChild.textContent =
+    `Also from the opened run: ${names(carried).join(", ")}.`;
 }
 
 export function showWeatherFields() {

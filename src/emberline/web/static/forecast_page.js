@@ -33,8 +33,18 @@ function supersede() {
 
 function showDrawn() {
   drawn.clearLayers();
-  if (fire.shapes) drawn.addLayer(shapesLayer(fire.shapes, { color: "#fff", weight: 2, fillColor: "#1d2329", fillOpacity: 0.75 }));
-  drawn.addLayer(shapesLayer(collection(lines), { color: "#1456c8", weight: 5, className: "fire-line" }));
+  if (fire.shapes)
+    drawn.addLayer(
+      shapesLayer(fire.shapes, {
+        color: "#fff",
+        weight: 2,
+        fillColor: "#1d2329",
+        fillOpacity: 0.75,
+      }),
+    );
+  drawn.addLayer(
+    shapesLayer(collection(lines), { color: "#1456c8", weight: 5, className: "fire-line" }),
+  );
   byId("clear-lines").hidden = !lines.length;
 }
 
@@ -89,11 +99,15 @@ export async function openRun(path) {
     [fire, lines] = [{}, []];
     inputs.resetForm();
     closeLandscape();
-    run.warnings.push("This run's inputs are not in the workspace, so it has no relief and cannot be changed.");
+    run.warnings.push(
+      "This run's inputs are not in the workspace, so it has no relief and cannot be changed.",
+    );
   }
   showDrawn();
   display(run);
-  map.invalidateSize().fitBounds(boundsOf(run.layer.likely_bounds), { animate: false, maxZoom: 16 });
+  map
+    .invalidateSize()
+    .fitBounds(boundsOf(run.layer.likely_bounds), { animate: false, maxZoom: 16 });
   pickTool("ask");
   await Promise.all([listRuns(), inputs.showWeatherSpan()]);
 }
@@ -120,18 +134,37 @@ export async function forecastAlert({ file, index }) {
 async function listRuns() {
   const runs = await get("runs");
   const label = (run) => {
-    const made = new Date(run.written).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+    const made = new Date(run.written).toLocaleString("en-GB", {
+      dateStyle: "medium",
+      timeStyle: "short",
+    });
     const name = /^runs\/[\d-]{16}\w{6}$/.test(run.path) ? `made ${made}` : run.path;
     return `${hectares(run.burned_ha)}${run.has_barriers ? " with lines" : ""}, ${name}`;
   };
   const row = (run) => {
-    const open = button(label(run), action(() => openRun(run.path)), "link");
+    const open = button(
+      label(run),
+      action(() => openRun(run.path)),
+      "link",
+    );
     open.value = run.path;
-    return element("li", {}, open, button("Delete", action(() => deleteRun(run)), "link"));
+    return element(
+      "li",
+      {},
+      open,
+      button(
+        "Delete",
+        action(() => deleteRun(run)),
+        "link",
+      ),
+    );
   };
   byId("runs").replaceChildren(...runs.map(row));
   const kept = byId("baseline").value;
-  byId("baseline").replaceChildren(new Option("Nothing", ""), ...runs.map((run) => new Option(label(run), run.path)));
+  byId("baseline").replaceChildren(
+    new Option("Nothing", ""),
+    ...runs.map((run) => new Option(label(run), run.path)),
+  );
   byId("baseline").value = kept;
   markShownRun();
 }
@@ -152,7 +185,10 @@ async function deleteRun({ path }) {
 }
 
 async function useLandscape(path, weather) {
-  if (!path) throw new Error("No one landscape is among these files. Give an .lcp, a GeoTIFF, or a folder with dem.tif.");
+  if (!path)
+    throw new Error(
+      "No one landscape is among these files. Give an .lcp, a GeoTIFF, or a folder with dem.tif.",
+    );
   setField(form.landscape, path);
   if (weather) {
     choose("-weather", "file");
@@ -180,7 +216,8 @@ function light(given) {
 }
 
 async function loadPerimeter({ files }) {
-  const ignition = files.find((file) => /\.(shp|geojson|json|gpkg|km[lz]|gpx|tiff?)$/i.test(file)) ?? files[0];
+  const ignition =
+    files.find((file) => /\.(shp|geojson|json|gpkg|km[lz]|gpx|tiff?)$/i.test(file)) ?? files[0];
   const crs = form["layers.crs"].value;
   await light({ ignition, shapes: await get("shapes", { path: ignition, ...(crs && { crs }) }) });
 }

@@ -20,4 +20,5 @@ export function clock(time, minutesLater = 0) {
 export const day = (date) =>
   `${Number(date.slice(8, 10))} ${MONTHS[date.slice(5, 7) - 1]} ${date.slice(0, 4)}`;
 
-export const minutesBetween = (earlier, later) => (Date.parse(later) - Date.parse(earlier)) / 60_000;
+export const minutesBetween = (earlier, later) =>
+  (Date.parse(later) - Date.parse(earlier)) / 60_000;

@@ -19,11 +19,15 @@ export function readForm(form, start = {}) {
 function valueOf(field) {
   if (field.type === "checkbox") return field.checked;
   if (field.type === "number") return field.valueAsNumber;
-  const items = field.value.split(",").map((item) => item.trim()).filter(Boolean);
+  const items = field.value
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
   if (field.dataset.kind === "list") return items;
   if (field.dataset.kind !== "pairs") return field.value.trim();
   const pairs = items.map((item) => item.match(/^(.+?)\s*=\s*(.*)$/)?.slice(1));
-  if (pairs.includes(undefined)) throw new Error(`Write "${field.value}" like ${field.placeholder}.`);
+  if (pairs.includes(undefined))
+    throw new Error(`Write "${field.value}" like ${field.placeholder}.`);
   return Object.fromEntries(pairs);
 }
 
@@ -44,7 +48,8 @@ export function fillForm(form, request, prefix = "") {
 
 export function setField(field, value) {
   if (field.type === "checkbox") return void (field.checked = value);
-  const text = field.dataset.kind === "pairs" ? Object.entries(value).map((pair) => pair.join("=")) : value;
+  const text =
+    field.dataset.kind === "pairs" ? Object.entries(value).map((pair) => pair.join("=")) : value;
   if (field.options && ![...field.options].some((option) => option.value === value)) {
     field.add(new Option(shortName(value), value));
   }

@@ -18,7 +18,8 @@ new ResizeObserver(() => byId("map").offsetWidth && map.invalidateSize()).observ
 const ground = L.layerGroup().addTo(map);
 let [opened, fuel] = [];
 
-export const boundsOf = ([west, south, east, north]) => L.latLngBounds([south, west], [north, east]);
+export const boundsOf = ([west, south, east, north]) =>
+  L.latLngBounds([south, west], [north, east]);
 
 /** Beyond the 180th meridian, the map counts on past 180. */
 export function placeOf([lon, lat]) {
@@ -37,7 +38,14 @@ export const shapesLayer = (shapes, style) =>
   });
 
 export const dot = (place, fillColor, options = { interactive: false }) =>
-  L.circleMarker(place, { radius: 6, color: "#fff", weight: 2, fillColor, fillOpacity: 1, ...options });
+  L.circleMarker(place, {
+    radius: 6,
+    color: "#fff",
+    weight: 2,
+    fillColor,
+    fillOpacity: 1,
+    ...options,
+  });
 
 export function showMap() {
   byId("welcome").hidden = true;
@@ -72,13 +80,16 @@ export async function openLandscape(path, layers = {}) {
       maxZoom: 20,
     });
   ground.addLayer(tiles("relief", 1));
-  ground.addLayer(L.rectangle(opened.bounds, { color: "#9aa1a8", weight: 1, fill: false, interactive: false }));
+  ground.addLayer(
+    L.rectangle(opened.bounds, { color: "#9aa1a8", weight: 1, fill: false, interactive: false }),
+  );
   fuel = tiles("fuel", 0.55);
   const keys = Object.entries(facts.fuels).map(([label, colour]) => colourKey(colour, label));
   byId("fuel-keys").replaceChildren(...keys);
   showFuel();
   const [rows, columns] = facts.shape.map((count) => count.toLocaleString("en"));
-  byId("landscape-facts").textContent = `${columns} × ${rows} cells of ${+facts.cell_size_m.toPrecision(3)} m.`;
+  byId("landscape-facts").textContent =
+    `${columns} × ${rows} cells of ${+facts.cell_size_m.toPrecision(3)} m.`;
 }
 
 function showFuel() {

@@ -21,14 +21,16 @@ function showError(error) {
 }
 
 /** An event handler whose failure is shown. */
-export const action = (work) => async (...given) => {
-  clearErrors();
-  try {
-    await work(...given);
-  } catch (error) {
-    showError(error);
-  }
-};
+export const action =
+  (work) =>
+  async (...given) => {
+    clearErrors();
+    try {
+      await work(...given);
+    } catch (error) {
+      showError(error);
+    }
+  };
 
 export function progressBar(title, cancel) {
   const [text, bar] = [element("span", {}, title), element("progress")];

@@ -31,9 +31,16 @@ export function clearRun() {
 
 export function showFirstOutline({ outline, area_ha, warnings }) {
   clearRun();
-  const style = { color: "#7a0c2e", weight: 2, dashArray: "5 4", fillColor: "#ec6423", className: "first-outline" };
+  const style = {
+    color: "#7a0c2e",
+    weight: 2,
+    dashArray: "5 4",
+    fillColor: "#ec6423",
+    className: "first-outline",
+  };
   firstOutline.addLayer(shapesLayer(outline, style));
-  const caution = "One run, with the inputs taken as exact. The ensemble can differ widely from it.";
+  const caution =
+    "One run, with the inputs taken as exact. The ensemble can differ widely from it.";
   showResult(`First outline: ${hectares(area_ha)}`, caution, warnings, false);
 }
 
@@ -51,7 +58,8 @@ export function showRun(run) {
   fillList("assumptions", run.assumptions);
   byId("report").href = fileAddress(`${run.path}/report.html`);
   byId("zip").href = address("run/zip", { path: run.path });
-  for (const radio of document.getElementsByName("layer")) radio.disabled = !run.layer.layers[radio.value];
+  for (const radio of document.getElementsByName("layer"))
+    radio.disabled = !run.layer.layers[radio.value];
   if (!run.layer.layers[chosen("layer")]) choose("layer", "arrival");
   slider.value = slider.max = run.layer.areas_ha.length - 1;
   byId("timeline").hidden = false;
@@ -74,7 +82,9 @@ export function compareWith(run, name = "the other run") {
   byId("comparison").hidden = !run;
   if (run) {
     const change = shown.burned_ha - run.burned_ha;
-    const words = change ? `${hectares(Math.abs(change))} ${change > 0 ? "more" : "less"} than` : "The same area as";
+    const words = change
+      ? `${hectares(Math.abs(change))} ${change > 0 ? "more" : "less"} than`
+      : "The same area as";
     byId("comparison").textContent =
       `${words} ${name}, which has ` +
       `${hectares(run.burned_ha)} by ${clock(shown.start, minutesBetween(shown.start, run.end))}.`;
@@ -87,7 +97,8 @@ function redraw() {
   const [name, minutes] = [chosen("layer"), (slider.value / slider.max) * shown.duration];
   shown.layer.paint(name, minutes);
   other?.layer.paintAsOther(minutes + minutesBetween(other.start, shown.start));
-  byId("clock").textContent = `${clock(shown.start, minutes)} · ${hectares(shown.layer.areas_ha[slider.value])}`;
+  byId("clock").textContent =
+    `${clock(shown.start, minutes)} · ${hectares(shown.layer.areas_ha[slider.value])}`;
   const { colours, labels } = shown.layer.legends[name];
   const titles = {
     arrival: "The fire arrives",
@@ -95,20 +106,29 @@ function redraw() {
     flame_length: "Flame length",
   };
   const keys = colours.map((colour, index) => colourKey(colour, labels[index]));
-  if (name === "arrival" && shown.members > 1) keys.push(colourKey(POSSIBLE, "in a tenth of members"));
+  if (name === "arrival" && shown.members > 1)
+    keys.push(colourKey(POSSIBLE, "in a tenth of members"));
   if (other) keys.push(colourKey(OTHER, other.name));
   byId("fire-keys").replaceChildren(element("b", {}, titles[name]), ...keys);
 }
 
 export async function tellArrival([lon, lat]) {
-  if (!shown) throw new Error("There is no finished forecast to ask. Light a fire, or wait for it.");
+  if (!shown)
+    throw new Error("There is no finished forecast to ask. Light a fire, or wait for it.");
   const run = shown;
   const ask = ({ path }) => get("run/place", { path, lon, lat });
   const [first, ...rest] = arrivalInWords(await ask(run), run);
   const inOther = other && (await ask(other).catch(() => undefined));
-  if (inOther) rest.push(`In ${other.name}: ${arrivalInWords(inOther, other).slice(0, 2).join(" ")}`);
+  if (inOther)
+    rest.push(`In ${other.name}: ${arrivalInWords(inOther, other).slice(0, 2).join(" ")}`);
   const lines = [element("b", {}, first), ...rest.map((line) => element("p", {}, line))];
-  lines.push(element("p", { className: "muted" }, `${lon.toFixed(5)}, ${lat.toFixed(5)} · ${zoneOf(run.start)}`));
+  lines.push(
+    element(
+      "p",
+      { className: "muted" },
+      `${lon.toFixed(5)}, ${lat.toFixed(5)} · ${zoneOf(run.start)}`,
+    ),
+  );
   if (run === shown) map.openPopup(element("div", {}, ...lines), placeOf([lon, lat]));
 }
 
@@ -116,8 +136,13 @@ function arrivalInWords(place, run) {
   const end = clock(run.start, run.duration);
   if (place.at_start === "no data") return ["The landscape has no data here, so nothing is known."];
   if (place.at_start) return [`This ground is ${place.at_start} at the start.`];
-  if (!place.probability) return [`Not reached by ${end}.`, "Real fires do make runs beyond the forecast."];
-  const lines = [place.arrival ? `The fire arrives at about ${clock(place.arrival)}.` : "Outside the best outline, but at risk."];
+  if (!place.probability)
+    return [`Not reached by ${end}.`, "Real fires do make runs beyond the forecast."];
+  const lines = [
+    place.arrival
+      ? `The fire arrives at about ${clock(place.arrival)}.`
+      : "Outside the best outline, but at risk.",
+  ];
   if (run.members > 1) {
     const share = place.probability < 0.01 ? "Under 1%" : percent(place.probability);
     lines.push(`${share} of members reach it by ${end}.`);
