@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,8 +15,8 @@ from emberline.learn.elm import ELMClassifier
 from emberline.learn.expansion import KernelExpansion, expansion_from_json
 from emberline.learn.lssvm import LSSVMClassifier, synthetic_centres
 from emberline.learn.ridge import Ridge
-from emberline.learn.samples import folds_of
-from emberline.learn.selection import tuned
+from emberline.learn.samples import Samples, folds_of
+from emberline.learn.selection import tuned, tuned_and_tested
 
 
 def problem(count, seed=0, width=3):
@@ -160,3 +161,20 @@ def test_json_round_trip(learner):
 def test_stored_models_need_no_scikit_learn():
     code = "import sys, emberline.spread.model_file; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_nested_chances_owe_nothing_to_their_own_fold_s_labels():
+    random = np.random.default_rng(3)
+    features, groups, weights = random.normal(size=(300, 2)), np.arange(300) % 3, np.ones(300)
+    positive = features[:, 0] + random.normal(size=300) > 0
+    samples = Samples.merged(features, positive, weights, groups)
+    own = samples.folds == 0
+    turned = replace(samples, targets=np.where(own, -samples.targets, samples.targets))
+    (learner, chance), (_, again) = (
+        tuned_and_tested(LSSVMClassifier(rank=20), one) for one in (samples, turned)
+    )
+    assert again[own] == pytest.approx(chance[own])
+    assert again[~own] != pytest.approx(chance[~own], abs=0.01)
+    assert np.mean((chance > 0.5) == (samples.targets > 0)) > 0.7
+    best = tuned(LSSVMClassifier(rank=20), features, positive, groups)
+    assert learner.get_params() == best.get_params()

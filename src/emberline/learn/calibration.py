@@ -22,7 +22,9 @@ def platt_scaling(outputs: Floats, targets: Floats, weights: Floats) -> tuple[fl
     def loss(line: Floats) -> tuple[float, Floats]:
         log_odds = line[0] * outputs + line[1]
         excess = share * (sigmoid(log_odds) - softened)
-        value = np.sum(share * (np.logaddexp(0, log_odds) - softened * log_odds))
+        # log(1 + exp(x)), which `np.logaddexp` takes three times as long over.
+        softplus = np.maximum(log_odds, 0) + np.log1p(np.exp(-np.abs(log_odds)))
+        value = np.sum(share * (softplus - softened * log_odds))
         return float(value), np.array([np.sum(excess * outputs), excess.sum()])
 
     best = minimize(loss, [2.0, 0.0], jac=True, bounds=[(_LEAST_SLOPE, None), (None, None)])

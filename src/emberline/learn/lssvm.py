@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.cluster import KMeans
 from sklearn.utils import check_array, check_random_state
 
 from emberline.learn.classifier import LeastSquaresClassifier
@@ -81,6 +80,8 @@ def synthetic_centres(features: ArrayLike, count: int, seed: int = 0) -> Floats:
 
     A model fitted on these can be shared without sharing any row of its data.
     """
+    from sklearn.cluster import KMeans
+
     rows = np.unique(np.asarray(features, dtype=np.float64), axis=0)
     count = min(count, len(rows) // _LEAST_ROWS_PER_CENTRE)
     clusters = KMeans(count, n_init=1, max_iter=30, random_state=seed).fit(rows)

@@ -1,8 +1,9 @@
 """Weighted ridge regression with a free bias: the solver under the low-rank LSSVM and the ELM."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cache
+from itertools import combinations_with_replacement
 from typing import cast
 
 import numpy as np
@@ -35,8 +36,11 @@ class Ridge:
         self._basis, self._targets, self._weights = basis, targets, weights
         self._leave_one_out = folds is None
         folds = np.zeros(len(targets), np.int64) if folds is None else folds
-        self._members = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
-        self._moments = np.array([self._moments_of(rows) for rows in self._members])
+        folds = np.unique(folds, return_inverse=True)[1]
+        self._folds, self._own = range(folds.max() + 1), (folds, np.arange(len(folds)))
+        self._moments = np.array(
+            [self._moments_of(np.flatnonzero(folds == k)) for k in self._folds]
+        )
 
     def solve(self, c: float) -> tuple[Floats, float]:
         """w and b, fitted on every row."""
@@ -47,13 +51,22 @@ class Ridge:
         """Each row's output from a fit that has not seen it or its fold."""
         if self._leave_one_out:
             return self._left_out_alone(c)
-        whole = self._moments.sum(axis=0)
-        solutions = np.array([self._solve(whole - part, c) for part in self._moments])
-        every = self._basis @ solutions[:, :-1].T + solutions[:, -1]
-        outputs = np.empty(len(every))
-        for fold, rows in enumerate(self._members):
-            outputs[rows] = every[rows, fold]
-        return outputs
+        return np.asarray(self._outputs_without([(fold,) for fold in self._folds], c)[self._own])
+
+    def held_out_twice(self, c: float) -> Floats:
+        """[fold, row]: each row's output from a fit that has seen neither its fold nor that one."""
+        pairs = list(combinations_with_replacement(self._folds, 2))
+        places = np.array(
+            [[pairs.index((min(a, b), max(a, b))) for a in self._folds] for b in self._folds]
+        )
+        own_fold, rows = self._own
+        return np.asarray(self._outputs_without(pairs, c)[places[:, own_fold], rows])
+
+    def _outputs_without(self, left_out: Sequence[Sequence[int]], c: float) -> Floats:
+        """[fit, row], with one fit for each set of folds."""
+        kept = (np.delete(self._moments, folds, axis=0).sum(axis=0) for folds in left_out)
+        solutions = np.array([self._solve(moments, c) for moments in kept])
+        return np.asarray(solutions[:, :-1] @ self._basis.T + solutions[:, -1:])
 
     def _left_out_alone(self, c: float) -> Floats:
         """A left-out residual is the fitted one over (1 − leverage)."""

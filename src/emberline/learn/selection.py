@@ -1,6 +1,6 @@
 """Choosing C and σ by cross-validation on whole groups, such as spatial blocks or fires."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypeVar, cast
 
 import numpy as np
@@ -11,11 +11,13 @@ from emberline.learn.calibration import platt_scaling
 from emberline.learn.classifier import LeastSquaresClassifier
 from emberline.learn.expansion import sigmoid
 from emberline.learn.lssvm import LSSVMClassifier
-from emberline.learn.ridge import one_blas_thread
+from emberline.learn.ridge import Ridge, one_blas_thread
 from emberline.learn.samples import Samples
-from emberline.runtime.arrays import Floats
+from emberline.runtime.arrays import Floats, Mask
+from emberline.runtime.progress import Progress, silent
 
 Learner = TypeVar("Learner", bound=LeastSquaresClassifier)
+Settings = dict[str, float]
 
 C_VALUES = (0.01, 0.1, 1.0, 10.0, 100.0)
 SIGMAS = (8.0, 4.0, 2.0, 1.0, 0.5)
@@ -40,21 +42,66 @@ def tuned(
     rows = np.asarray(features, dtype=np.float64)
     weights = np.ones(len(rows)) if sample_weight is None else np.asarray(sample_weight, float)
     samples = Samples.merged(rows, positive, weights, groups)
-    trial = clone(learner)
-    shapes: list[dict[str, float]] = [{}]
+    with one_blas_thread():
+        scored = [
+            (_calibrated(ridge.held_out(settings["C"]), samples)[0], settings)
+            for settings, ridge in _trials(learner, samples, c_values, sigmas)
+        ]
+    return cast(Learner, clone(learner).set_params(**_least(scored)))
+
+
+def tuned_and_tested(
+    learner: Learner,
+    samples: Samples,
+    c_values: Sequence[float] = C_VALUES,
+    sigmas: Sequence[float] = SIGMAS,
+    progress: Progress = silent,
+) -> tuple[Learner, Floats]:
+    """What `tuned` gives, and each sample's chance by nested cross-validation on 3 folds or more.
+
+    A sample's low-rank model owes its fold's labels nothing, not even its C and σ.
+    """
+    folds, rows = samples.folds, np.arange(len(samples.targets))
+    assert folds is not None
+    scored, least, chance = [], np.full(folds.max() + 1, np.inf), np.empty(len(folds))
+    steps = len(c_values) * (len(sigmas) if isinstance(learner, LSSVMClassifier) else 1)
+    with one_blas_thread():
+        for settings, ridge in _trials(learner, samples, c_values, sigmas):
+            outputs = ridge.held_out_twice(settings["C"])
+            scored.append((_calibrated(outputs[folds, rows], samples)[0], settings))
+            for fold, inner in enumerate(outputs):
+                held = folds == fold
+                brier, chances = _calibrated(inner, samples, ~held)
+                if brier < least[fold]:
+                    least[fold], chance[held] = brier, chances[held]
+            progress("Cross-validating", len(scored), steps)
+    return cast(Learner, clone(learner).set_params(**_least(scored))), chance
+
+
+def _trials(
+    learner: LeastSquaresClassifier,
+    samples: Samples,
+    c_values: Sequence[float],
+    sigmas: Sequence[float],
+) -> Iterator[tuple[Settings, Ridge]]:
+    trial, shapes = clone(learner), [Settings()]
     if isinstance(learner, LSSVMClassifier):
         trial.set_params(exact=False, rank=min(learner.rank, _SEARCH_RANK))
         shapes = [{"sigma": sigma} for sigma in sigmas]
-    scored = []
     for shape in shapes:
-        with one_blas_thread():
-            ridge = trial.set_params(**shape).ridge_problem(samples)
-            scored += [(_brier(ridge.held_out(c), samples), {"C": c, **shape}) for c in c_values]
-    _, best = min(scored, key=lambda pair: pair[0])
-    return cast(Learner, clone(learner).set_params(**best))
+        ridge = trial.set_params(**shape).ridge_problem(samples)
+        yield from (({"C": c, **shape}, ridge) for c in c_values)
 
 
-def _brier(outputs: Floats, samples: Samples) -> float:
-    slope, intercept = platt_scaling(outputs, samples.targets, samples.weights)
-    errors = sigmoid(slope * outputs + intercept) - (samples.targets > 0)
-    return float(np.average(errors**2, weights=samples.weights))
+def _calibrated(
+    outputs: Floats, samples: Samples, rows: Mask | slice = slice(None)
+) -> tuple[float, Floats]:
+    """The Brier score of `rows`, and every sample's chance, when calibrated on those rows."""
+    targets, weights = samples.targets[rows], samples.weights[rows]
+    slope, intercept = platt_scaling(outputs[rows], targets, weights)
+    chances = sigmoid(slope * outputs + intercept)
+    return float(np.average((chances[rows] - (targets > 0)) ** 2, weights=weights)), chances
+
+
+def _least(scored: Sequence[tuple[float, Settings]]) -> Settings:
+    return min(scored, key=lambda pair: pair[0])[1]

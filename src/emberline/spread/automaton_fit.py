@@ -7,8 +7,10 @@ from itertools import product
 import numpy as np
 
 from emberline.runtime.arrays import Mask
+from emberline.runtime.parallel import map_in_order
 from emberline.runtime.progress import Progress, silent
 from emberline.spread.automaton import BASIC_CHANCE, Automaton, highest_safe_beta
+from emberline.spread.members import threads_for
 from emberline.spread.model_file import SpreadModel
 from emberline.spread.past_fire import PastFire
 from emberline.spread.scores import compare
@@ -53,13 +55,18 @@ def fit_threshold(
 ) -> tuple[float, float]:
     """The α and β of Eq. 1 with the best mean Sørensen index of new growth."""
     pairs, skill = list(product(ALPHAS, betas)), []
-    for done, pair in enumerate(pairs):
+
+    def mean_skill(pair: tuple[float, float]) -> float:
         scores = [
             compare(replay.burn(*pair, seed)[0], replay.fire.burned, ~replay.alight)
             for replay, seed in product(replays, _SEEDS)
         ]
-        skill.append(np.mean([score.sorensen for score in scores]))
-        progress("Fitting the threshold", done + 1, len(pairs))
+        return float(np.mean([score.sorensen for score in scores]))
+
+    threads = threads_for(max(replay.alight.size for replay in replays), None)
+    for score in map_in_order(mean_skill, pairs, threads):
+        skill.append(score)
+        progress("Fitting the threshold", len(skill), len(pairs))
     return pairs[int(np.argmax(skill))]
 
 

@@ -8,7 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emberline.runtime.arrays import Floats, Floats32
+from emberline.runtime.parallel import usable_cores
 from emberline.runtime.seeds import generator
+
+MOST_CELLS_AT_ONCE = 200_000_000
+"""Each thread that burns has its own copy of the grid's times, so a large grid gets fewer."""
 
 _WANDER_MEMORY_S = 3 * 3600.0
 
@@ -71,6 +75,11 @@ class Burn(NamedTuple):
     """Negative in a crown fire."""
     came_from: NDArray[np.int32] | None = None
     """If traced: the place in `cells` of the earlier cell that lit each, or −1 for a source."""
+
+
+def threads_for(cells: int, wanted: int | None) -> int:
+    """How many fires may burn at once on a grid of so many cells."""
+    return min(wanted or usable_cores(), max(MOST_CELLS_AT_ONCE // cells, 1))
 
 
 def draw_members(count: int, seed: int, errors: Errors) -> list[Member]:

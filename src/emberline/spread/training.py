@@ -12,8 +12,7 @@ from emberline.learn import selection
 from emberline.learn.classifier import LeastSquaresClassifier
 from emberline.learn.elm import ELMClassifier
 from emberline.learn.lssvm import LSSVMClassifier
-from emberline.learn.samples import folds_of
-from emberline.runtime.arrays import Mask
+from emberline.learn.samples import Samples, folds_of
 from emberline.runtime.errors import InputError
 from emberline.runtime.progress import Progress, silent
 from emberline.spread import automaton_fit
@@ -68,10 +67,7 @@ def train_susceptibility(
         )
     factors = options.factors or default_factors([fire.landscape for fire in fires])
     samples = burn_samples(fires, tuple(dict.fromkeys(factors)), options.samples, options.seed)
-    scores = _cross_validate(samples, options, progress)
-    progress("Fitting the model", 0, 1)
-    learner = _fitted(samples, np.ones_like(samples.burned), options)
-    progress("Fitting the model", 1, 1)
+    learner, scores = _fitted(samples, options, progress)
     model = SpreadModel(
         "susceptibility",
         samples.factors,
@@ -95,40 +91,31 @@ def train_susceptibility(
     return replace(model, settings=settings, provenance=provenance)
 
 
-def _fitted(samples: BurnSamples, rows: Mask, options: TrainingOptions) -> LeastSquaresClassifier:
-    """Choose C and σ, fit and calibrate, all within `rows`."""
+def _fitted(
+    samples: BurnSamples, options: TrainingOptions, progress: Progress
+) -> tuple[LeastSquaresClassifier, dict[str, float]]:
+    """The learner with the best C and σ, and its scores on held-out ground."""
     learner: LeastSquaresClassifier = (
         LSSVMClassifier(exact=options.exact, random_state=options.seed)
         if options.learner == "lssvm"
         else ELMClassifier(random_state=options.seed)
     )
-    features = samples.scaling.apply(samples.features[rows])
-    burned, groups, weights = samples.burned[rows], samples.groups[rows], samples.weights[rows]
+    rows = samples.scaling.apply(samples.features).astype(np.float64)
+    table = rows, samples.burned, samples.weights, samples.groups
+    folds = folds_of(samples.groups)
+    if folds.max() < 2 or any(len(set(samples.burned[folds != k])) < 2 for k in set(folds)):
+        raise InputError("Too few cells were sampled to cross-validate. Give more --samples.")
+    merged = Samples.merged(*table)
     c_values = [options.c] if options.c else selection.C_VALUES
     sigmas = [options.sigma] if options.sigma else selection.SIGMAS
-    learner = selection.tuned(
-        learner, features, burned, groups, weights, c_values=c_values, sigmas=sigmas
-    )
-    return learner.fit(features, burned, weights, groups)
-
-
-def _cross_validate(
-    samples: BurnSamples, options: TrainingOptions, progress: Progress
-) -> dict[str, float]:
-    """Score each fold by a low-rank model that owes it nothing, not even its C and σ."""
-    folds = folds_of(samples.groups)
-    count, chance = int(folds.max()) + 1, np.empty(len(folds))
-    for fold in range(count):
-        progress("Cross-validating", fold, count)
-        held = folds == fold
-        if len(set(samples.burned[~held])) < 2:
-            raise InputError("Too few cells were sampled to cross-validate. Give more --samples.")
-        learner = _fitted(samples, ~held, replace(options, exact=False))
-        chance[held] = learner.expansion_.probability(samples.scaling.apply(samples.features[held]))
-    progress("Cross-validating", count, count)
-    return {
-        "auc": float(roc_auc_score(samples.burned, chance, sample_weight=samples.weights)),
-        "brier": float(brier_score_loss(samples.burned, chance, sample_weight=samples.weights)),
+    learner, chance = selection.tuned_and_tested(learner, merged, c_values, sigmas, progress)
+    progress("Fitting the model", 0, 1)
+    learner.fit(*table)
+    progress("Fitting the model", 1, 1)
+    burned = merged.targets > 0
+    return learner, {
+        "auc": float(roc_auc_score(burned, chance, sample_weight=merged.weights)),
+        "brier": float(brier_score_loss(burned, chance, sample_weight=merged.weights)),
     }
 
 
