@@ -1,8 +1,8 @@
 """Fitting the wind and the spread rate to what a fire has done, and carrying that forward."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from itertools import count
 
 import numpy as np
 from scipy.optimize import differential_evolution
@@ -17,11 +17,11 @@ from emberline.spread.ensemble import PREPARING
 from emberline.spread.forecasting import Method
 from emberline.spread.front import Front
 from emberline.spread.growth import Growth
-from emberline.spread.members import Member
+from emberline.spread.members import Member, threads_for
 from emberline.spread.outlines import DatedOutline, outline_cells
 
 KNOTS = 8
-GENERATIONS = 40
+GENERATIONS = 24
 
 CARRIED_SHARE = 0.3
 """How much of a fitted correction is carried on. Much of it belongs to its own day."""
@@ -83,20 +83,28 @@ def fit_growth(growth: Growth, method: Method, progress: Progress = silent) -> F
 
     before = float(sorensen(none := np.zeros(len(_LIMITS))))
     progress(PREPARING, 1, 1)
-    generations = iter(range(1, GENERATIONS + 1))
+    threads, runs = threads_for(growth.scored.size, method.threads), count(1)
+
+    def in_parallel(cost: Callable[[Floats], float], trials: Iterable[Floats]) -> Iterator[float]:
+        for value in map_in_order(cost, trials, threads):
+            progress("Fitting", next(runs), len(_LIMITS) * (GENERATIONS + 1))
+            yield value
+
+    # A small population that moves as one does as well as SciPy's default in a fifth of the runs.
     found = differential_evolution(
         lambda shares: _PRICE * np.mean(shares**2) - sorensen(shares),
         [(-1, 1)] * len(_LIMITS),
         x0=none,
         maxiter=GENERATIONS,
-        popsize=3,
+        strategy="currenttobest1bin",
+        popsize=1,
+        recombination=0.9,
         mutation=(0.3, 0.8),
         tol=0,
         polish=False,
         rng=method.seed,
         updating="deferred",
-        workers=partial(map_in_order, threads=method.threads),
-        callback=lambda intermediate_result: progress("Fitting", next(generations), GENERATIONS),
+        workers=in_parallel,
     )
     return Fit(_correction(found.x), before, float(sorensen(found.x)))
 

@@ -7,10 +7,12 @@ import pandas as pd
 import pyogrio
 import pytest
 import shapely
+from scipy.ndimage import gaussian_filter
 from scipy.special import ndtr
 
 from emberline.runtime.errors import InputError
 from emberline.spread import calibration, edge_training
+from emberline.spread.edge_factors import _smoothed_slope
 from emberline.spread.edge_model import default_model, steered
 from emberline.spread.edge_training import Lesson
 from emberline.spread.forecasting import Method
@@ -41,6 +43,13 @@ def test_calibration_finds_a_wind_that_was_wrong(plain):
     assert fit.sorensen_before < 0.7 and fit.sorensen_after > 0.93
     assert np.mean(fit.correction.wind_veer_deg[1:-1]) == pytest.approx(35, abs=8)
     assert 0 < calibration.carried([fit]).wind_veer_deg[0] < 20
+
+
+def test_the_edge_s_normals_are_those_of_scipy_s_blur():
+    cells, sigmas = np.random.default_rng(0).random((9, 40)) < 0.5, np.array([3.0, 1.4])
+    for axis, order in enumerate([(1, 0), (0, 1)]):
+        expected = gaussian_filter(cells.astype(float), sigmas, order, mode="constant")
+        assert _smoothed_slope(cells, sigmas, axis) == pytest.approx(expected)
 
 
 def test_an_edge_model_learns_how_much_of_the_yardstick_an_edge_went(plain, monkeypatch):
