@@ -16,7 +16,12 @@ def model():
         centres=np.eye(2), coefficients=np.array([1, -2.0]), bias=0.1, sigma=2, calibration=(3, 1)
     )
     return SpreadModel(
-        "edge", ("a", "b"), Scaling.standard(ROWS), expansion, {"beta": 0.2}, {"fires": ["x"]}
+        "susceptibility",
+        ("a", "b"),
+        Scaling.standard(ROWS),
+        expansion,
+        {"beta": 0.2},
+        {"fires": ["x"]},
     )
 
 
@@ -29,7 +34,7 @@ def path(model, tmp_path):
 def test_round_trip(model, path):
     loaded = load_model(path)
     assert np.array_equal(loaded.probability(ROWS), model.probability(ROWS))
-    assert (loaded.kind, loaded.factors) == ("edge", ("a", "b"))
+    assert (loaded.kind, loaded.factors) == ("susceptibility", ("a", "b"))
     assert (loaded.settings, loaded.provenance) == ({"beta": 0.2}, {"fires": ["x"]})
 
 
@@ -47,7 +52,11 @@ def test_features_are_held_within_the_training_range(model):
         (lambda stored: stored["scaling"].update(low=[0]), "does not match"),
         (lambda stored: stored["expansion"].update(coefficients=[1]), "one coefficient"),
         (lambda stored: stored["expansion"].update(bias=float("nan")), "not finite"),
-        (lambda stored: stored["settings"].update(beta=float("inf")), "not a usable number"),
+        (lambda stored: stored["settings"].update(beta=float("inf")), "beta is inf"),
+        (lambda stored: stored["settings"].update(rate_factor=-1), "rate_factor is -1"),
+        (lambda stored: stored["settings"].update(beta=10**400), "damaged"),
+        (lambda stored: stored.update(kind="edge"), "'beta' is unknown"),
+        (lambda stored: stored["scaling"].update(low=[1e9, 0]), "scaling has a number"),
     ],
 )
 def test_a_changed_file_is_refused(path, change, message):
@@ -56,6 +65,14 @@ def test_a_changed_file_is_refused(path, change, message):
     path.write_text(json.dumps(stored))
     with pytest.raises(InputError, match=f"model.json.*{message}"):
         load_model(path)
+
+
+def test_numbers_that_overflow_never_reach_a_kernel(path):
+    stored = json.loads(path.read_text())
+    stored["expansion"]["coefficients"] = [1e300, -1e300]
+    path.write_text(json.dumps(stored))
+    with pytest.raises(InputError, match="overflow"):
+        load_model(path).probability(ROWS)
 
 
 def test_truncated_binary_and_missing_files_are_refused(path):

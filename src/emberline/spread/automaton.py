@@ -7,7 +7,6 @@ import numpy as np
 
 from emberline.behaviour import wang
 from emberline.runtime.arrays import Floats, Floats32, Integers, Mask
-from emberline.runtime.errors import InputError
 from emberline.spread import automaton_steps as steps
 from emberline.spread.factors import DRY_HUMIDITY_PCT, DRY_NOTE, fuel_table
 from emberline.spread.landscape import Landscape
@@ -19,7 +18,6 @@ from emberline.weather.periods import WeatherPeriods
 BASIC_CHANCE = 0.5
 DEFAULT_ALPHA = 2.0
 WARM_TEMPERATURE_C = 25.0
-MOST_CELLS = 120_000_000
 # A step is the time to cross a cell at this speed, and fire gains at most one cell in it.
 _FASTEST_FIRE_MS = 3.0
 # Most training days are mild, so a fitted slowing fades out between these winds.
@@ -71,10 +69,6 @@ class Automaton:
         `origin` is the whole grid's row and column of the landscape's top left cell, so that a
         cell draws the same numbers in any window.
         """
-        if landscape.fuel.size > MOST_CELLS:
-            raise InputError(
-                f"The automaton takes at most {MOST_CELLS:,} cells. Give a larger --cell-size."
-            )
         if model is None:
             constant = np.full((1, *landscape.grid.shape), BASIC_CHANCE, np.float32)
             note = f"With no model, this is the basic automaton: p is {BASIC_CHANCE} in all fuel."
@@ -119,7 +113,7 @@ class Automaton:
         wind_veer_deg: float = 0.0,
         rate_scale: float = 1.0,
         *,
-        most_cells: int = MOST_CELLS,
+        most_cells: int = 2**62,
     ) -> tuple[Integers, Floats32]:
         """Flat indices of the newly burned cells, and their times in seconds after the start.
 

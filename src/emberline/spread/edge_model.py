@@ -52,10 +52,10 @@ class EdgeSettings:
 
     @classmethod
     def of(cls, model: SpreadModel) -> "EdgeSettings":
-        known = set(model.settings) == set(asdict(cls())) and min(model.settings.values()) >= 0
+        known = set(model.settings) == set(asdict(cls()))
         factors = set(model.factors) & {*FACTORS, REACH}
         if not (known and len(factors) == len(model.factors) == model.expansion.feature_count):
-            raise InputError("The edge model has unknown factors or settings. Train it again.")
+            raise InputError("The --model's factors or settings are damaged. Train it again.")
         return cls(**model.settings)
 
 

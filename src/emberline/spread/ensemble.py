@@ -12,16 +12,20 @@ from emberline.behaviour.fire import flame_length_m
 from emberline.geo.windows import bounding_slices
 from emberline.runtime.arrays import Floats, Floats32, Integers, Mask
 from emberline.runtime.compiled import inlined, kernel
+from emberline.runtime.errors import InputError
 from emberline.runtime.parallel import map_in_order
 from emberline.runtime.progress import Progress, silent
-from emberline.spread.members import Burn, Member
+from emberline.spread.members import Burn, Member, threads_for
 
 PREPARING = "Preparing (a first run compiles)"
+MOST_KEPT_CELLS = 2_000_000_000
+"""In the boxes around all the members' fires together. Each takes two bytes."""
 AREA_TIMES = 96
 # Arrivals are kept as 16-bit ticks, a whole number of them to each step of the area curve.
 _TICKS_PER_AREA_TIME = 680
 _TICKS, _NEVER = AREA_TIMES * _TICKS_PER_AREA_TIME, 65535
 _VALUES_AT_ONCE = 4_000_000
+_MEMBERS_TO_JUDGE_BY = 10
 
 Box = tuple[slice, slice]
 
@@ -134,11 +138,13 @@ def burn_all(
         _paint(fire.cells, fire.arrival_s, alight, _TICKS / duration_s, top, left, ticks, growth)
         return fire, _Patch(box, ticks, np.cumsum(growth))
 
-    patches, counts, heat = [], np.zeros(alight.shape, np.uint16), None
-    for fire, patch in map_in_order(burn_one, members, threads):
+    patches, counts, heat, kept = [], np.zeros(alight.shape, np.uint16), None, 0
+    for fire, patch in map_in_order(burn_one, members, threads_for(alight.size, threads)):
         if patch.ticks.size:
             watch(patch.box)
         patches.append(patch)
+        kept += patch.ticks.size
+        _check_memory(kept, len(patches), len(members))
         counts[patch.box] += patch.ticks != _NEVER
         if fire.intensity_kw_m is not None:
             heat = np.zeros((*alight.shape, 2), np.float32) if heat is None else heat
@@ -146,6 +152,17 @@ def burn_all(
         progress(PREPARING, 1, 1)
         progress("Burning", len(patches), len(members))
     return Ensemble(alight, duration_s, patches, counts, heat)
+
+
+def _check_memory(kept_cells: int, done: int, members: int) -> None:
+    """The first few members show what all will need."""
+    each = kept_cells / max(done, min(_MEMBERS_TO_JUDGE_BY, members))
+    if each * members > MOST_KEPT_CELLS:
+        raise InputError(
+            f"{members:,} members of a fire that spans {kept_cells // done:,} cells pass the limit "
+            f"of {MOST_KEPT_CELLS:,} in all. Give fewer --members or --hours, or a larger "
+            "--cell-size."
+        )
 
 
 def area_times_min(duration_s: float) -> Floats:

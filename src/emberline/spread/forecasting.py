@@ -11,6 +11,7 @@ from emberline.geo.grid import Grid
 from emberline.geo.windows import with_neighbours
 from emberline.runtime.errors import InputError
 from emberline.runtime.progress import Progress, silent
+from emberline.runtime.workers import Workers
 from emberline.spread.automaton import Automaton
 from emberline.spread.edge_model import steered
 from emberline.spread.ensemble import PREPARING, Ensemble, area_times_min, burn_all
@@ -55,8 +56,7 @@ class Method:
             raise InputError(f"--members must be from 1 to {MOST_MEMBERS}, not {self.members}.")
         if not 0 <= self.seed < 2**62:
             raise InputError(f"--seed must be from 0 to {2**62 - 1}, not {self.seed}.")
-        if self.threads is not None and not 1 <= self.threads <= 1024:
-            raise InputError(f"--threads must be from 1 to 1024, not {self.threads}.")
+        Workers(threads=self.threads)  # Checks their number.
 
 
 class _Burner(NamedTuple):
@@ -101,10 +101,12 @@ def forecast_scene(
         progress=progress,
         watch=lambda box: _check_room(box, scene, whole),
     )
+    progress("Summing up", 0, 1)
     best_count = ensemble.best_count()
     ranks = [best_count, *(math.ceil(round(share * method.members, 6)) for share in _QUANTILES)]
     arrival_min, early_min, median_min, late_min = ensemble.arrivals_min(ranks, method.threads)
     flame_length_m, intensity_kw_m = ensemble.flames(np.isfinite(arrival_min))
+    progress("Summing up", 1, 1)
     notes = [*landscape.assumptions, *fire.assumptions, *weather.assumptions, *burner.assumptions]
     return Forecast(
         whole_grid=whole,

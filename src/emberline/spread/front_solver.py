@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from emberline.behaviour.spotting import ember_offset_m
 from emberline.runtime.arrays import Floats, Floats32
 from emberline.runtime.compiled import inlined, lean_kernel
+from emberline.runtime.errors import InputError
 from emberline.runtime.seeds import keyed_uniform
 from emberline.spread.cell_fire import Conditions, Fire, Ground, cell_fire, cell_wind
 from emberline.spread.stencil import DRIFT_LEVELS, REACH, Stencils
@@ -27,6 +28,11 @@ SPOT_DELAY_S = 600.0
 _MOST_EMBER_MW_M = 50.0
 _LEAST_EMBER_KW_M = 350.0
 _FREE, _USED = 0, 1
+_LEAST_S_M, _MOST_S_M = 1e-9, 1e15
+_NO_RATE = (
+    "A cell's spread rate is not a usable number. Check the elevation, canopy, wind and custom "
+    "fuels for impossible values."
+)
 
 
 class Workspace(NamedTuple):
@@ -257,6 +263,9 @@ def _fire(front: _Front, cell: int, period: int) -> Fire:
         kept["key"] = (period << 32) + cell
         row, column = _row_column(front.ground.columns, cell)
         fire = cell_fire(front.ground, front.conditions, row, column, period)
+        # The ellipse picks the stencil, whose index nothing else checks.
+        if not (_LEAST_S_M < fire[0] < _MOST_S_M and abs(fire[1]) + abs(fire[2]) < 2 * fire[0]):
+            raise InputError(_NO_RATE)
         kept["a"], kept["w_x"], kept["w_y"], kept["kw_m"] = fire
     return (
         np.float64(kept["a"]),

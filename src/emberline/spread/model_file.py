@@ -9,16 +9,28 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from emberline.learn.expansion import Expansion, expansion_from_json
+from emberline.learn.expansion import Expansion, expansion_from_json, sigmoid
 from emberline.runtime.arrays import Floats, Floats32
-from emberline.runtime.atomic import new_file
+from emberline.runtime.atomic import check_file, new_file
 from emberline.runtime.errors import InputError
 from emberline.runtime.stored import read_stored
 
 FORMAT = "emberline spread model"
 VERSION = 1
+_OURS = rb'\s*\{\s*"format": "emberline spread model"'
 
 ModelKind = Literal["susceptibility", "edge"]
+
+# The settings that each kind may have, with far more room than training takes.
+_RANGES: Mapping[ModelKind, Mapping[str, tuple[float, float]]] = {
+    "susceptibility": {"alpha": (0.01, 100), "beta": (0, 1), "rate_factor": (0.001, 1000)},
+    "edge": {
+        "pace_gain": (0, 100),
+        "live_gain": (0.01, 100),
+        "gale_share": (0, 1),
+        "ember_scale": (0, 100),
+    },
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,13 +77,28 @@ class SpreadModel:
         parts = list(asdict(self.scaling).values())
         if any(part.shape != (self.expansion.feature_count,) for part in parts):
             raise ValueError("the scaling does not match the features")
-        numbers = np.concatenate([*parts, list(self.settings.values())])
-        if not np.isfinite(numbers).all() or (self.scaling.scale <= 0).any():
-            raise ValueError("a scaling or setting is not a usable number")
+        scaling = self.scaling
+        if not np.isfinite(parts).all() or any((scaling.scale <= 0) | (scaling.low > scaling.high)):
+            raise ValueError("the scaling has a number that cannot be used")
+        for name, value in self.settings.items():
+            if name not in _RANGES[self.kind]:
+                raise ValueError(f"the setting {name!r} is unknown")
+            low, high = _RANGES[self.kind][name]
+            if not low <= value <= high:
+                raise ValueError(f"{name} is {value:g}, and must be from {low:g} to {high:g}")
 
     def probability(self, features: ArrayLike) -> Floats:
         """The model's chance for each row of unscaled features."""
-        return self.expansion.probability(self.scaling.apply(features))
+        with np.errstate(over="ignore", invalid="ignore"):
+            odds = self.expansion.log_odds(self.scaling.apply(features))
+        if not np.isfinite(odds).all() and np.isfinite(features).all():
+            raise InputError("The --model's numbers overflow, so it is damaged. Train it again.")
+        return sigmoid(odds)
+
+
+def check_model_path(path: Path) -> None:
+    """Before the work begins, refuse to replace anything but an earlier model."""
+    check_file(Path(path), ours=_OURS)
 
 
 def save_model(model: SpreadModel, path: Path, inputs: Iterable[Path] = ()) -> None:
@@ -88,7 +115,7 @@ def save_model(model: SpreadModel, path: Path, inputs: Iterable[Path] = ()) -> N
         "expansion": model.expansion.to_json(),
     }
     lines = [f"{json.dumps(key)}: {json.dumps(stored[key], allow_nan=False)}" for key in stored]
-    with new_file(Path(path), inputs) as scratch:
+    with new_file(Path(path), inputs, ours=_OURS) as scratch:
         scratch.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 
 
@@ -97,7 +124,7 @@ def load_model(path: Path) -> SpreadModel:
     stored = read_stored(path, "spread model", VERSION, "spread train")
     try:
         return _model_from(stored)
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(f"The model {path} is damaged: {cause}. Train it again.") from error
 

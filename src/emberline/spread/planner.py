@@ -108,7 +108,8 @@ class Planner:
     def _fire_width_m(self) -> float:
         area_ha = np.average(self._sizes, weights=self._losses) * self.objective.cell_area_ha
         shortest_m = self._affordable_m(self.cutter.budget.amount) / _MOST_BREAKS
-        return max(100 * math.sqrt(area_ha), shortest_m / LENGTHS[0])
+        across_m = max(self.fuel.shape) * float(self.cutter.step_m.max())
+        return max(100 * math.sqrt(area_ha), min(shortest_m / LENGTHS[0], across_m))
 
     def _affordable_m(self, cost: float) -> float:
         return float(cost * (self.cutter.step_m / self.cutter.step_cost).mean())

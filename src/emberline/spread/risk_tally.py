@@ -19,6 +19,7 @@ from emberline.runtime.workers import Workers
 from emberline.spread.assets import Assets, Damage
 from emberline.spread.fire_set import FireSet
 from emberline.spread.fire_tree import FLAME_CLASSES, downstream, flame_classes
+from emberline.spread.members import threads_for
 
 LISTED_ASSETS = 5
 FIRE = np.dtype(
@@ -90,6 +91,8 @@ class RiskJob:
         def show(batches: int) -> None:
             progress("Burning", min(batches * self.batch_size, self.count), self.count)
 
+        if workers.scheduler is None:
+            workers = Workers(threads=threads_for(size, workers.threads))
         batches = math.ceil(self.count / self.batch_size)
         return add_up(self, batches, totals, _add_batch, workers, journal, show)
 

@@ -1,7 +1,7 @@
 """`emberline spread train`: a spread model from past fires."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,8 +10,9 @@ from emberline.runtime.progress import Progress, silent
 from emberline.spread.edge_training import Lesson, train_edge_model
 from emberline.spread.growth import read_growths
 from emberline.spread.layers import LandscapeLayers
-from emberline.spread.model_file import SpreadModel, load_model, save_model
+from emberline.spread.model_file import SpreadModel, check_model_path, save_model
 from emberline.spread.past_fire import FireFiles, read_past_fire
+from emberline.spread.scenario import MOST_CELLS
 from emberline.spread.training import TrainingOptions, train_susceptibility
 from emberline.weather.options import WeatherOptions
 
@@ -40,10 +41,11 @@ def train_model(
     """Train a susceptibility model on fire folders, or on named files, and save it as `out`."""
     sources = [fire if isinstance(fire, FireFiles) else FireFiles(Path(fire)) for fire in fires]
     _check_sources(sources)
-    check_model_path(Path(out))
+    check_model_path(out)
     past = []
     for source in sources:
         past.append(read_past_fire(source, layers, weather_options))
+        _check_size(fire.burned.size for fire in past)
         progress("Reading fires", len(past), len(sources))
     model = train_susceptibility(past, options or TrainingOptions(), progress)
     save_model(model, Path(out), [file for fire in past for file in fire.files])
@@ -67,13 +69,14 @@ def train_edge(
 ) -> TrainingResult:
     """Train an edge model, the front solver's kind, on folders with dated perimeters."""
     _check_sources([FireFiles(Path(fire)) for fire in fires])
-    check_model_path(Path(out))
+    check_model_path(out)
     lessons, files = [], list[Path]()
     for done, folder in enumerate(map(Path, fires), start=1):
         windows = read_growths(
             folder, layers or LandscapeLayers(), weather_options or WeatherOptions()
         )
         lessons += [Lesson(folder.resolve().name, growth) for _, growth in windows]
+        _check_size(lesson.growth.scored.size for lesson in lessons)
         files += [file for scenario, _ in windows for file in scenario.files]
         progress("Reading fires", done, len(fires))
     model = train_edge_model(lessons, seed, progress)
@@ -88,19 +91,6 @@ def train_edge(
     return TrainingResult(model, summary)
 
 
-def check_model_path(out: Path) -> None:
-    """Before the work begins, refuse to replace anything but an earlier model."""
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. Give the name of a file, such as model.json.")
-    if out.exists() and out.stat().st_size:
-        try:
-            load_model(out)
-        except InputError as error:
-            raise InputError(
-                f"{out} exists and is not a spread model, so it is kept. Give another --out."
-            ) from error
-
-
 def _check_sources(sources: Sequence[FireFiles]) -> None:
     if not sources:
         raise InputError("There is no fire to train on. Give at least one.")
@@ -108,6 +98,15 @@ def _check_sources(sources: Sequence[FireFiles]) -> None:
     (landscape, _), times = named.most_common(1)[0]
     if times > 1:
         raise InputError(f"{landscape} is given twice, so it would score itself. Give it once.")
+
+
+def _check_size(cells: Iterable[int]) -> None:
+    """All the fires are held in memory together."""
+    if (total := sum(cells)) > MOST_CELLS:
+        raise InputError(
+            f"These fires need {total:,} cells or more, and the limit is {MOST_CELLS:,}. Give "
+            "fewer fires, or a larger --cell-size."
+        )
 
 
 def _summary(model: SpreadModel) -> tuple[str, ...]:

@@ -126,7 +126,7 @@ def test_a_landscape_with_a_named_burn_and_layer(fire, tmp_path):
         (["--layer", "relief={fire}/ndvi.tif"], "built-in factor"),
         (["--cell-size", "400"], "cells of fuel in the burn"),
         (["--burned", "{fire}/origin.geojson"], "holds no polygons"),
-        (["--out", "{fire}/weather.csv"], "is not a spread model, so it is kept"),
+        (["--out", "{fire}/weather.csv"], "is not an earlier output"),
         (["{fire}"], "given twice"),
         (["{fire}/..", "--burned", "{fire}/final.tif"], "describe one fire"),
     ],
