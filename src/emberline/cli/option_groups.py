@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -58,5 +59,5 @@ def _built(build: Callable[..., Any], given: dict[str, Any]) -> Any:
         return build(**given)
     except ValidationError as error:
         fault = error.errors()[0]
-        option = str(fault["loc"][0]).replace("_", "-")
+        option = re.sub(r"_(deg|ms)$", "", str(fault["loc"][0])).replace("_", "-")
         raise InputError(f"--{option} cannot take {fault['input']!r}. {fault['msg']}.") from error

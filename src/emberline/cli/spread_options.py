@@ -6,18 +6,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from emberline.cli import weather_options as table
-from emberline.cli.option_groups import option_group
+from emberline.cli.landscape_options import LandscapeArgument, with_landscape_options
+from emberline.cli.option_groups import Command, option_group
 from emberline.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from emberline.spread.fuel_state import FuelSettings
+    from emberline.spread.layers import LandscapeLayers
     from emberline.spread.run_weather import WeatherSettings
     from emberline.weather.options import WeatherOptions
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")]
 Burnt = Annotated[Path | None, typer.Option(metavar="FILE", help="Ground that has burnt out.")]
 Barriers = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Lines that stop fire, from their `time` on.")
+    Path | None,
+    typer.Option(metavar="FILE", help="Lines that stop fire. A forecast heeds their `time`."),
 ]
 Model = Annotated[
     str, typer.Option(metavar="FILE|none", help="From `spread train`; none is physics alone.")
@@ -58,6 +61,13 @@ def _weather_settings(
     if weather and weather.suffix.lower() == ".atm" and not wind_grid:
         weather, wind_grid = None, weather
     grids = None
+    described = (
+        wind_grid_direction,
+        wind_grid_unit,
+        wind_grid_height,
+        wind_grid_start,
+        wind_grid_minutes,
+    )
     if wind_grid:
         grids = WindGridSettings(
             file=wind_grid,
@@ -65,11 +75,9 @@ def _weather_settings(
             unit=wind_grid_unit,
             height_m=parse_height(wind_grid_height) if wind_grid_height else None,
             first_time=parse_time(wind_grid_start, reading.timezone) if wind_grid_start else None,
-            interval_s=60 * wind_grid_minutes if wind_grid_minutes else None,
+            interval_s=None if wind_grid_minutes is None else 60 * wind_grid_minutes,
         )
-    elif any(
-        (wind_grid_direction, wind_grid_unit, wind_grid_height, wind_grid_start, wind_grid_minutes)
-    ):
+    elif any(part is not None for part in described):
         raise InputError("The --wind-grid-… options describe a --wind-grid. Give that file too.")
     return WeatherSettings(
         file=weather,
@@ -109,8 +117,43 @@ def _fuel_settings(
     )
 
 
+def _burning(
+    landscape: LandscapeArgument,
+    barriers: Barriers = None,
+    model: Model = "default",
+    no_spotting: NoSpotting = False,
+    seed: Seed = 0,
+    *,
+    fuel_settings: "FuelSettings",
+    layers: "LandscapeLayers",
+) -> dict[str, Any]:
+    ground = {"landscape": landscape, "layers": layers, "fuel": fuel_settings, "barriers": barriers}
+    return {**ground, "model": model_choice(model), "spotting": not no_spotting, "seed": seed}
+
+
+def _forecasting(
+    burnt: Burnt = None,
+    members: Members = 100,
+    *,
+    burning: dict[str, Any],
+    weather_settings: "WeatherSettings",
+) -> dict[str, Any]:
+    return {**burning, "weather": weather_settings, "burnt": burnt, "members": members}
+
+
 with_weather_settings = option_group("weather_settings", _weather_settings)
 with_fuel_settings = option_group("fuel_settings", _fuel_settings)
+
+
+def with_burning(command: Command) -> Command:
+    """Gives `burning`, the fields of `BurnSettings`."""
+    return with_landscape_options(with_fuel_settings(option_group("burning", _burning)(command)))
+
+
+def with_forecasting(command: Command) -> Command:
+    """Gives `forecasting`, the fields of `SpreadSettings`."""
+    command = with_weather_settings(option_group("forecasting", _forecasting)(command))
+    return with_burning(table.with_weather_options(command))
 
 
 def model_choice(text: str) -> Any:

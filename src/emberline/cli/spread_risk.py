@@ -9,16 +9,13 @@ import typer
 
 from emberline.cli import spread_options as shared
 from emberline.cli.console import progress_bars, show_notes
-from emberline.cli.landscape_options import LandscapeArgument, with_landscape_options
-from emberline.cli.option_groups import option_group
+from emberline.cli.option_groups import Command, option_group
 from emberline.cli.weather_options import with_weather_options
 from emberline.cli.work_options import Scheduler
 from emberline.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from emberline.spread.fire_days import DaySettings
-    from emberline.spread.fuel_state import FuelSettings
-    from emberline.spread.layers import LandscapeLayers
     from emberline.weather.options import WeatherOptions
     from emberline.workflows.spread_risk import FireSettings
 
@@ -74,53 +71,40 @@ def _months(text: str) -> tuple[int, ...]:
 
 
 def _settings(
-    landscape: LandscapeArgument,
     hours: Annotated[float, typer.Option(metavar="H", help="How long each fire burns.")],
     fires: Annotated[int, typer.Option(metavar="N", help="How many fires to simulate.")] = 2000,
     ignitions: Annotated[
         Path | None, typer.Option(metavar="RASTER", help="Their density. Default: uniform on fuel.")
-    ] = None,
-    barriers: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Lines that already stop fire.")
     ] = None,
     assets: Annotated[Path | None, _in("Assets", "FILE", "Points, lines or polygons.")] = None,
     asset_value: Annotated[
         str | None, _in("Assets", "FIELD", "Their worth. Default: `value`, or else 1 each.")
     ] = None,
     asset_reach: Annotated[float, _in("Assets", "METRES", "Fire this near reaches one.")] = 100.0,
-    model: shared.Model = "default",
-    no_spotting: shared.NoSpotting = False,
-    seed: shared.Seed = 0,
     *,
     days: "DaySettings",
-    fuel_settings: "FuelSettings",
-    layers: "LandscapeLayers",
+    burning: dict[str, Any],
 ) -> "FireSettings":
     from emberline.workflows.spread_risk import FireSettings
 
     return FireSettings(
-        landscape=landscape,
+        **burning,
         weather=days,
         fires=fires,
         hours=hours,
-        layers=layers,
-        fuel=fuel_settings,
         ignitions=ignitions,
-        barriers=barriers,
         assets=assets,
         asset_value=asset_value,
         asset_reach=asset_reach,
-        model=shared.model_choice(model),
-        spotting=not no_spotting,
-        seed=seed,
     )
 
 
-@with_landscape_options
-@shared.with_fuel_settings
-@with_weather_options
-@option_group("days", _days)
-@option_group("settings", _settings)
+def _with_settings(command: Command) -> Command:
+    command = option_group("days", _days)(option_group("settings", _settings)(command))
+    return shared.with_burning(with_weather_options(command))
+
+
+@_with_settings
 def risk(
     out: shared.Out,
     fires_per_year: Annotated[
@@ -146,11 +130,7 @@ def risk(
     typer.echo(f"{headline(result)}.\nOpen {out / 'report.html'}")
 
 
-@with_landscape_options
-@shared.with_fuel_settings
-@with_weather_options
-@option_group("days", _days)
-@option_group("settings", _settings)
+@_with_settings
 def plan(
     budget: Annotated[
         str, typer.Option(metavar="AMOUNT", help="Such as 200ha of fuel break, or 15km of line.")

@@ -8,11 +8,12 @@ import typer
 
 from emberline.cli.console import progress_bars, show_notes
 from emberline.cli.landscape_options import with_landscape_options
-from emberline.cli.weather_options import Column, Timezone, Unit, weather_options
+from emberline.cli.weather_options import with_weather_options
 from emberline.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from emberline.spread.layers import LandscapeLayers
+    from emberline.weather.options import WeatherOptions
 
 _FIRES = "Folders with a landscape and final.geojson, or one landscape with --burned."
 _KIND = "Which ground burns, from final burns; or when an edge moves, from dated perimeters."
@@ -29,6 +30,7 @@ class Kind(StrEnum):
 
 
 @with_landscape_options
+@with_weather_options
 def train(
     fires: Annotated[list[Path], typer.Argument(metavar="FIRE_DIR...", help=_FIRES)],
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The JSON file to write.")],
@@ -56,10 +58,8 @@ def train(
     ] = None,
     samples: Annotated[int, typer.Option(help="Cells to learn from, at most.")] = 25_000,
     seed: Annotated[int, typer.Option(help="Fixes which cells are drawn.")] = 0,
-    timezone: Timezone = None,
-    column: Column = None,
-    unit: Unit = None,
     *,
+    reading: "WeatherOptions",
     layers: "LandscapeLayers",
 ) -> None:
     """Learn from past fires: LSSVM-CA's model, or the front solver's with --kind edge."""
@@ -75,12 +75,11 @@ def train(
     names = tuple((factors or "").replace(",", " ").split())
     names = tuple(name if name in layers.extra else name.lower() for name in names)
     options = TrainingOptions(learner.lower(), names, exact, c, sigma, samples, seed)
-    table = weather_options(timezone=timezone, column=column, unit=unit)
     with progress_bars() as progress:
         if kind == Kind.susceptibility:
             files = [FireFiles(fire, burned, ignition, weather) for fire in fires]
             result = train_model(
-                files, out, options, layers=layers, weather_options=table, progress=progress
+                files, out, options, layers=layers, weather_options=reading, progress=progress
             )
         elif burned or ignition or weather or options != TrainingOptions(seed=seed):
             raise InputError(
@@ -89,7 +88,7 @@ def train(
             )
         else:
             result = train_edge(
-                fires, out, seed=seed, layers=layers, weather_options=table, progress=progress
+                fires, out, seed=seed, layers=layers, weather_options=reading, progress=progress
             )
     show_notes("Assumed", result.assumptions)
     show_notes("Warning", result.warnings)

@@ -13,10 +13,12 @@ from emberline.runtime.progress import Progress, silent
 from emberline.runtime.workers import Workers
 from emberline.spread.breaks import Budget
 from emberline.spread.legends import Legend
+from emberline.spread.members import threads_for
 from emberline.spread.plan import HIGHEST, PLAN, Plan, make_plan
 from emberline.spread.risk import mean_and_error
 from emberline.spread.risk_outputs import fitted_legend, write_features, write_layer
-from emberline.workflows.spread_risk import FireSettings, open_study, write_record
+from emberline.workflows.spread_record import write_record
+from emberline.workflows.spread_risk import FireSettings, open_study
 
 KIND = "spread plan"
 LEAST_FIRES, MOST_FIRES = 20, 100_000
@@ -39,7 +41,7 @@ def run_plan(
         raise InputError(f"A plan takes {LEAST_FIRES} to {MOST_FIRES:,} --fires.")
     if reduce == "loss" and not settings.assets:
         raise InputError("--reduce loss needs --assets FILE.")
-    threads = Workers(threads=threads).threads
+    workers = Workers(threads=threads)
     if out:
         check_folder(out, KIND)
     study = open_study(settings)
@@ -47,7 +49,7 @@ def run_plan(
     plan = make_plan(
         *(study.fires, settings.fires, budget, study.assets),
         protect_assets=protect,
-        threads=threads,
+        threads=threads_for(study.fires.fuel.size, workers.threads),
         progress=progress,
     )
     if not plan.breaks:
@@ -71,7 +73,7 @@ def run_plan(
                 "assumptions": plan.assumptions,
                 "warnings": plan.warnings,
             }
-            write_record(folder, KIND, settings, study, about)
+            write_record(folder, KIND, settings, study.files, about)
     return plan
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from emberline import __version__
 from emberline.runtime.errors import InputError
@@ -13,7 +13,8 @@ from emberline.runtime.progress import Progress, silent
 from emberline.runtime.stored import read_stored
 from emberline.spread.forecast import Forecast
 from emberline.workflows.spread_calibrate import CalibrationSettings, calibrate_spread
-from emberline.workflows.spread_run import FORMAT_VERSION, KIND, RunSettings, run_spread
+from emberline.workflows.spread_record import FORMAT_VERSION
+from emberline.workflows.spread_run import KIND, RunSettings, run_spread
 
 Settings = RunSettings | CalibrationSettings
 
@@ -52,7 +53,9 @@ def read_run(path: Path) -> tuple[Settings, list[str]]:
         record = _Record.model_validate(stored)
         kind = CalibrationSettings if record.command == "calibrate" else RunSettings
         settings = kind.model_validate_json(json.dumps(record.settings))
-    except ValidationError as error:
+        if "\\u0000" in json.dumps(stored):
+            raise ValueError("No file's name holds a null.")
+    except ValueError as error:
         raise InputError(
             f"{path} does not hold the settings of a `spread run`. Give the run.json of one."
         ) from error

@@ -1,17 +1,15 @@
 """`emberline spread risk`: many fires on one landscape, written as GIS files and a report."""
 
-import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
-from emberline import __version__
 from emberline.danger.days import HUMIDITIES, stand_ins
 from emberline.danger.stations import daily_records
 from emberline.report.risk import write_risk_report
@@ -23,46 +21,36 @@ from emberline.runtime.progress import Progress, silent
 from emberline.runtime.workers import LOCAL, Workers
 from emberline.spread.assets import REACH_M, SMALL_M, Assets, read_assets
 from emberline.spread.barriers import read_barriers
-from emberline.spread.edge_model import FREE_RUN_H, default_model
+from emberline.spread.edge_model import FREE_RUN_H
 from emberline.spread.fire_days import DaySettings, fire_days
 from emberline.spread.fire_set import FireSet, read_density
-from emberline.spread.fuel_state import FuelSettings
-from emberline.spread.layers import LandscapeLayers
-from emberline.spread.model_file import SpreadModel, load_model
+from emberline.spread.model_file import SpreadModel
 from emberline.spread.risk import Risk, mean_and_error
 from emberline.spread.risk_outputs import risk_writers
 from emberline.spread.risk_tally import RiskJob
 from emberline.spread.scenario import MOST_HOURS, open_fuelled_landscape
 from emberline.weather.read import read_weather
 from emberline.weather.table import Weather
+from emberline.workflows.spread_record import BurnSettings, write_record
 
 KIND = "spread risk"
-FORMAT_VERSION = 1
 MOST_FIRES = 2_000_000
 MOST_CELLS = 25_000_000
 _FEW_BURNS = 10
 _MANY_AT_EDGE = 0.1
 
 
-class FireSettings(BaseModel):
+class FireSettings(BurnSettings):
     """How fires are drawn and burned, and what they threaten."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    landscape: Path
     weather: DaySettings
     fires: Annotated[int, Field(ge=1, le=MOST_FIRES)]
     hours: Annotated[float, Field(ge=1 / 60, le=MOST_HOURS)]
-    layers: LandscapeLayers = LandscapeLayers()
-    fuel: FuelSettings = FuelSettings()
     ignitions: Path | None = None
     """A raster of their density."""
-    barriers: Path | None = None
     assets: Path | None = None
     asset_value: str | None = None
     asset_reach: Annotated[float, Field(ge=0, le=5000)] = REACH_M
-    model: Literal["default", "none"] | Path = "default"
-    spotting: bool = True
     seed: Annotated[int, Field(ge=0, lt=2**62)] = 0
 
 
@@ -86,8 +74,10 @@ def run_risk(
     progress: Progress = silent,
 ) -> Risk:
     """Burn the fires and, given `out`, write its folder. A stopped run towards `out` goes on."""
-    if fires_per_year is not None and not 0 < fires_per_year < math.inf:
-        raise InputError(f"--fires-per-year must be above 0, not {fires_per_year:g}.")
+    if fires_per_year is not None and not 0 < fires_per_year <= MOST_FIRES:
+        raise InputError(
+            f"--fires-per-year must be above 0 and at most {MOST_FIRES:,}, not {fires_per_year:g}."
+        )
     if out:
         check_folder(out, KIND)
     study = open_study(settings)
@@ -106,7 +96,7 @@ def run_risk(
             figures = {name: value for name, value in figures.items() if math.isfinite(value)}
             notes = {"assumptions": risk.assumptions, "warnings": risk.warnings}
             about = {"fires_per_year": fires_per_year, **notes, **figures}
-            write_record(folder, KIND, settings, study, about)
+            write_record(folder, KIND, settings, study.files, about)
         journal.close()
         progress("Writing", 1, 1)
     return risk
@@ -153,23 +143,6 @@ def open_study(settings: FireSettings) -> Study:
     )
 
 
-def write_record(
-    folder: Path, kind: str, settings: FireSettings, study: Study, about: Mapping[str, Any]
-) -> None:
-    """run.json: enough to repeat the run."""
-    record = {
-        "format": f"emberline {kind}",
-        "format_version": FORMAT_VERSION,
-        "version": __version__,
-        "seed": settings.seed,
-        "directory": str(Path.cwd()),
-        "settings": settings.model_dump(mode="json"),
-        "inputs": {str(file): file.stat().st_size for file in study.files},
-        **about,
-    }
-    (folder / "run.json").write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
-
-
 def _read_record(given: DaySettings, latitude_deg: float) -> Weather:
     """A daily table gets its extremes of temperature and humidity by `danger`'s rules."""
     weather = read_weather(given.file, given.options)
@@ -194,10 +167,10 @@ def _read_record(given: DaySettings, latitude_deg: float) -> Weather:
 
 
 def _model(settings: FireSettings, notes: list[str]) -> SpreadModel | None:
-    if settings.model == "none":
+    model = settings.read_model()
+    if model is None:
         notes.append("Fires spread freely by the physics alone, with no firefighting.")
         return None
-    model = load_model(settings.model) if isinstance(settings.model, Path) else default_model()
     if model.kind == "susceptibility":
         raise InputError(
             f"{settings.model} is a susceptibility model, which is for single forecasts. Give an "

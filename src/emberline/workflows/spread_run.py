@@ -1,64 +1,41 @@
 """`emberline spread run`: one fire's forecast, written as GIS files and a report."""
 
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-from pydantic import AwareDatetime, BaseModel, ConfigDict
+from pydantic import AwareDatetime
 
-from emberline import __version__
 from emberline.report.spread import write_report
 from emberline.runtime.atomic import check_folder, new_folder
 from emberline.runtime.parallel import map_in_order
 from emberline.runtime.progress import Progress, silent
-from emberline.spread.edge_model import default_model
 from emberline.spread.fire_source import read_fire
 from emberline.spread.forecast import Forecast
 from emberline.spread.forecasting import DEFAULT_MEMBERS, Engine, Method, forecast
-from emberline.spread.fuel_state import FuelSettings
-from emberline.spread.layers import LandscapeLayers
-from emberline.spread.model_file import load_model
 from emberline.spread.outputs import write_forecast
 from emberline.spread.run_weather import WeatherSettings, open_weather
 from emberline.spread.scenario import Scenario, open_fuelled_landscape
 from emberline.weather.zones import parse_zone
+from emberline.workflows.spread_record import BurnSettings, write_record
 
-FORMAT_VERSION = 1
 KIND = "spread run"
 
 
-class SpreadSettings(BaseModel):
+class SpreadSettings(BurnSettings):
     """What every forecast is given, apart from where and when the fire starts."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    landscape: Path
     weather: WeatherSettings
-    layers: LandscapeLayers = LandscapeLayers()
-    fuel: FuelSettings = FuelSettings()
     burnt: Path | None = None
-    barriers: Path | None = None
-    model: Literal["default", "none"] | Path = "default"
     members: int = DEFAULT_MEMBERS
-    spotting: bool = True
-    seed: int = 0
-
-    @property
-    def model_files(self) -> tuple[Path, ...]:
-        return (self.model,) if isinstance(self.model, Path) else ()
 
     def method(self, engine: Engine = "front", threads: int | None = None) -> Method:
         """The shipped model steers the front only, so the automaton's default is none."""
-        model = None
-        if isinstance(self.model, Path):
-            model = load_model(self.model)
-        elif self.model == "default" and engine == "front":
-            model = default_model()
+        model = None if (self.model, engine) == ("default", "automaton") else self.read_model()
         return Method(model, engine, self.members, self.spotting, self.seed, threads)
 
 
@@ -123,21 +100,12 @@ def write_run(
     )
     list(map_in_order(lambda write: write(), writers))
     areas_ha = np.quantile(result.member_areas_ha[:, -1], [0.1, 0.5, 0.9])
-    record = {
-        "format": f"emberline {KIND}",
-        "format_version": FORMAT_VERSION,
-        "version": __version__,
-        **about,
-        "seed": settings.seed,
-        "directory": str(Path.cwd()),
-        "settings": settings.model_dump(mode="json"),
-        "inputs": {str(file): file.stat().st_size for file in inputs},
+    results = {
         "assumptions": result.assumptions,
         "warnings": result.warnings,
         "burned_ha": round(result.burned_ha, 2),
         "growth_ha": round(result.growth_ha, 2),
         "members_ha": dict(zip(("p10", "p50", "p90"), areas_ha.round(2).tolist(), strict=True)),
     }
-    text = json.dumps(record, indent=2, ensure_ascii=False)
-    (folder / "run.json").write_text(text + "\n", encoding="utf-8")
+    write_record(folder, KIND, settings, inputs, {**about, **results})
     progress("Writing", 1, 1)

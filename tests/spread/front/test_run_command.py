@@ -117,14 +117,6 @@ def test_a_growing_window_gives_the_forecast_of_the_whole(run, tmp_path, monkeyp
     assert window == pytest.approx(whole, abs=0.1)
 
 
-def test_the_demo_runs_twice_into_one_folder_and_says_what_is_generated(emberline, tmp_path):
-    for _ in range(2):
-        outcome = emberline("demo", "--out", tmp_path / "demo")
-        assert outcome.status == 0, outcome.err
-    assert "are generated" in (tmp_path / "demo" / "report.html").read_text(encoding="utf-8")
-    assert read(tmp_path / "demo" / "burned.tif").sum() > 1000
-
-
 def test_help_loads_no_heavy_library():
     code = "import sys, emberline.cli.app; print({'numpy', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,61 @@
+"""What the commands that burn a landscape share: their settings, and the run.json of them."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from emberline import __version__
+from emberline.spread.edge_model import default_model
+from emberline.spread.fuel_state import FuelSettings
+from emberline.spread.layers import LandscapeLayers
+from emberline.spread.model_file import SpreadModel, load_model
+
+FORMAT_VERSION = 1
+
+
+class BurnSettings(BaseModel):
+    """The ground, and how fire spreads on it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    landscape: Path
+    layers: LandscapeLayers = LandscapeLayers()
+    fuel: FuelSettings = FuelSettings()
+    barriers: Path | None = None
+    model: Literal["default", "none"] | Path = "default"
+    spotting: bool = True
+    seed: int = 0
+
+    @property
+    def model_files(self) -> tuple[Path, ...]:
+        return (self.model,) if isinstance(self.model, Path) else ()
+
+    def read_model(self) -> SpreadModel | None:
+        if isinstance(self.model, Path):
+            return load_model(self.model)
+        return default_model() if self.model == "default" else None
+
+
+def write_record(
+    folder: Path,
+    kind: str,
+    settings: BurnSettings,
+    inputs: Iterable[Path],
+    about: Mapping[str, Any],
+) -> None:
+    """run.json: enough to repeat the run, and then what is said `about` its result."""
+    record = {
+        "format": f"emberline {kind}",
+        "format_version": FORMAT_VERSION,
+        "version": __version__,
+        "seed": settings.seed,
+        "directory": str(Path.cwd()),
+        "settings": settings.model_dump(mode="json"),
+        "inputs": {str(file): file.stat().st_size for file in inputs},
+        **about,
+    }
+    text = json.dumps(record, indent=2, ensure_ascii=False)
+    (folder / "run.json").write_text(text + "\n", encoding="utf-8")
