@@ -37,14 +37,18 @@ def lean_kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A part of the kernels that call it. Called from Python, it is a `kernel` of its own."""
+    """A part of the kernels that call it, which must give every argument.
+
+    Called from Python, it is a `kernel` of its own.
+    """
     alone = functools.cache(lambda: _compiled(function))
 
     @functools.wraps(function)
     def part(*values: Any, **named: Any) -> Any:
         return alone()(*values, **named)
 
-    def typer(*types: Any) -> Any:
+    def typer(*given: Any, **named: Any) -> Any:
+        types = inspect.signature(function).bind(*given, **named).args
         return _translated(function, types, targetconfig.ConfigStack().top().nrt).signature
 
     def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -1,0 +1,62 @@
+import importlib
+import sys
+
+import pytest
+
+from emberline.runtime import compiled
+
+CALLER = """
+from emberline.runtime.compiled import kernel
+from some_part import part
+
+@kernel
+def whole(x):
+    return part(x, 0) + part(step=1, x=x)
+"""
+PART = """
+from emberline.runtime.compiled import inlined
+
+@inlined
+def part(x, step):
+    return {} * x + step
+"""
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    """Import a kernel anew, whose part in another file has this factor."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "some_caller.py").write_text(CALLER)
+
+    def again(factor):
+        (tmp_path / "some_part.py").write_text(PART.format(factor))
+        importlib.invalidate_caches()
+        for name in "some_caller", "some_part":
+            sys.modules.pop(name, None)
+        return importlib.import_module("some_caller")
+
+    return again
+
+
+def test_the_cache_is_used_until_a_part_in_another_file_changes(load):
+    for factor, hits in (2, 0), (2, 1), (3, 0):
+        module = load(factor)
+        assert module.whole(5) == 10 * factor + 1
+        assert len(module.whole.stats.cache_hits) == hits
+    assert module.part(5, step=2) == 17
+
+
+def test_a_full_disk_does_not_stop_a_kernel(load, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(compiled._Cache, "_save_overload", full)
+    assert load(4).whole(1) == 9
+
+
+def test_with_nowhere_to_cache_a_kernel_runs_and_says_so(load, monkeypatch, caplog):
+    monkeypatch.setattr(compiled._Cache._impl_class, "_locator_classes", [])
+    compiled._warn_of_no_cache.cache_clear()
+    assert load(5).whole(1) == 11
+    assert "NUMBA_CACHE_DIR" in caplog.text
