@@ -62,6 +62,17 @@ def test_utc_times_need_the_local_clock(indices):
         pd.testing.assert_frame_equal(indices(utc, *options), local)
 
 
+@pytest.mark.parametrize("first_day", ["2020-03-06", "2020-10-30"])
+def test_a_change_of_the_clocks_moves_no_observation(indices, first_day):
+    standard = hours(5).set_axis(pd.date_range(first_day, periods=120, freq="h", name="time"))
+    expected = indices(standard)
+    with_offsets = standard.tz_localize("Etc/GMT+7").tz_convert("America/Denver")
+    pd.testing.assert_frame_equal(indices(with_offsets), expected)
+    bare = with_offsets.tz_localize(None)
+    pd.testing.assert_frame_equal(indices(bare, "--timezone", "America/Denver"), expected)
+    assert "--timezone with the zone's name" in indices(bare).err
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

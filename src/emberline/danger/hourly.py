@@ -43,6 +43,21 @@ def local_standard_times(
     return times, note
 
 
+def refuse_summer_time(times: pd.Series, source: str) -> None:
+    """A clock with no zone is read as standard time, unless it is seen to jump forward."""
+    steps = times.diff()
+    after_jump = times[steps == steps.median() + pd.Timedelta(hours=1)].dt
+    # Clocks go forward early on a Sunday in spring. Among many lost hours that may be chance.
+    spring = after_jump.month.isin([3, 4, 9, 10]) & (after_jump.day_of_week == 6)
+    spring &= after_jump.hour.between(2, 4)
+    if spring.any() and spring.mean() >= 1 / 3:
+        raise InputError(
+            f"{source} skips an hour on {times[spring.idxmax()]:%Y-%m-%d}, as daylight saving "
+            "does, and the indices need standard time. Give --timezone with the zone's name, such "
+            "as America/Denver, or if the clock never changes, its offset, such as UTC-07:00."
+        )
+
+
 def solar_offset_h(longitude_deg: Floats) -> Floats:
     """The whole hours by which the sun's time is ahead of UTC."""
     return np.round(((longitude_deg + 180.0) % 360.0 - 180.0) / 15.0)

@@ -17,7 +17,12 @@ from emberline.danger.days import (
     stand_ins,
 )
 from emberline.danger.flags import Flag, flag_names
-from emberline.danger.hourly import daily_from_hourly, local_standard_times, observed_dates
+from emberline.danger.hourly import (
+    daily_from_hourly,
+    local_standard_times,
+    observed_dates,
+    refuse_summer_time,
+)
 from emberline.danger.indices import USUAL_ANNUAL_RAIN_MM, compute_indices, monthly_rain_mm
 from emberline.danger.site import Site
 from emberline.runtime.errors import InputError
@@ -91,6 +96,8 @@ def daily_records(
                 daily["rh_min_pct"] = _humidity_from_deficit(daily["VPDM"], daily["tmax_c"])
                 notes.append("Humidity comes from VPDM, FireFamilyPlus's greatest deficit in Pa.")
         else:
+            if weather.clock == "unstated" and part["time"].dt.tz is None:
+                refuse_summer_time(part["time"], weather.source)
             own_longitude = _coordinate(part, ("longitude", "lon", "long"), 360)
             east = _first(longitude, own_longitude, weather.longitude)
             times, note = local_standard_times(part, east, weather.source)

@@ -26,7 +26,7 @@ def read_summary(lines: list[str], source: str) -> Listing:
     sheet = parse_sheet([*[""] * (names + 1), _HEADERS, *lines[names + 2 :]], source, numbers=True)
     solar, wind, _, _, temperature, _, rain = units
     return Listing(
-        sheet.frame.drop(columns="day_of_run"),
+        sheet.frame.drop(columns="day_of_run", errors="ignore"),
         source,
         units={"solar": solar, "wind": wind, "temperature": temperature, "rain": rain},
         wind_height_m=TWENTY_FEET_M,
