@@ -218,3 +218,16 @@ def test_a_claim_takes_a_new_folder_and_replaces_nothing(tmp_path):
     write(tmp_path / "out", result="2")
     atomic.claim_folder(tmp_path / "out", "run")
     assert contents(tmp_path / "out") == {"added": "1", "result": "2"}
+
+
+def test_a_file_that_the_user_saves_during_the_swap_stays(tmp_path, monkeypatch):
+    def swap(first, second):
+        (tmp_path / "out" / f"saved {len(swaps)}").write_text("mine")
+        swaps.append(scratch.swap(first, second))
+        return swaps[-1]
+
+    swaps = []
+    write(tmp_path / "out", **OLD)
+    monkeypatch.setattr(atomic, "swap", swap)
+    write(tmp_path / "out", **NEW)
+    assert contents(tmp_path / "out") == NEW | {f"saved {n}": "mine" for n in range(len(swaps))}

@@ -124,26 +124,26 @@ def _replace(folder: Path, ready: Path, kind: str, beside: Path | None) -> None:
         if os.path.lexists(folder / name) and folder / name not in earlier:
             raise InputError(f"{folder / name} would be overwritten. Give another folder.")
     ready.rename(folder / _NEXT)
-    with _out_of_sight(folder, beside) as hidden:
-        _move_in(hidden, kind)
-
-
-@contextmanager
-def _out_of_sight(folder: Path, beside: Path | None) -> Iterator[Path]:
-    """Where the folder is while a copy made of hard links stands in for it.
-
-    A kill leaves the copy, which is the earlier output whole. The folder itself comes back in one
-    step, so that shells and programs that are in it stay in it.
-    """
-    swapped = None
-    if beside:
-        with suppress(OSError):
-            scratch = shutil.ignore_patterns(f"{PREFIX}*")
-            shutil.copytree(folder, beside / "copy", True, scratch, os.link)
-            swapped = beside / "copy" if swap(folder, beside / "copy") else None
-    yield swapped or folder
-    if swapped and not swap(folder, swapped):
+    if not (beside and _stand_in(folder, copy := beside / "copy")):
+        _move_in(folder, kind)
+        return
+    # The folder now bears the copy's name. It comes back, so that a shell in it stays in it.
+    _move_in(copy, kind)
+    if not swap(folder, copy):
         raise InputError(f"{folder} was moved while it was written. Run the command again.")
+    for name in _files_under(copy):
+        if folder / name not in earlier and (copy / name).stat().st_nlink == 1:
+            _move(copy / name, folder / name)  # Saved by the user in the meantime.
+
+
+def _stand_in(folder: Path, copy: Path) -> bool:
+    """Swap the folder for a copy made of hard links, which is what a kill then leaves."""
+    try:
+        scratch = shutil.ignore_patterns(f"{PREFIX}*")
+        shutil.copytree(folder, copy, symlinks=True, ignore=scratch, copy_function=os.link)
+    except OSError:
+        return False
+    return swap(folder, copy)
 
 
 def _move_in(folder: Path, kind: str) -> None:
@@ -153,9 +153,13 @@ def _move_in(folder: Path, kind: str) -> None:
         file.unlink(missing_ok=True)
     (ready / MANIFEST).replace(folder / MANIFEST)
     for name in _files_under(ready):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (ready / name).replace(folder / name)
+        _move(ready / name, folder / name)
     shutil.rmtree(ready)
+
+
+def _move(file: Path, to: Path) -> None:
+    to.parent.mkdir(parents=True, exist_ok=True)
+    file.replace(to)
 
 
 def _replaced(folder: Path, ready: Path, kind: str) -> list[Path]:

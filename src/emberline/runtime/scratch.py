@@ -58,7 +58,7 @@ def swap(first: Path, second: Path) -> bool:
 
 def flush(path: Path) -> None:
     """Without this, a power cut can leave a renamed file empty."""
-    with path.open("rb+") as file:
+    with path.open("rb+" if sys.platform == "win32" else "rb") as file:
         os.fsync(file)
 
 
