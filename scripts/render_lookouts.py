@@ -1,7 +1,8 @@
 """`emberline synth dataset`, with every picture drawn as a lookout camera's tile by day.
 
 Few of a plain data set's pictures show small, thin smoke near a hazy horizon. This narrows the
-ranges from which scenes are drawn, for `train_default_detector.py`, and takes the same options.
+ranges from which scenes are drawn. `train_default_detector.py` runs it on the revision of the
+renderer that drew the default detector's pictures, and it fits no other.
 """
 
 import math

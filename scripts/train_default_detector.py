@@ -30,7 +30,7 @@ OUTLINER_STEPS = 900
 
 
 class Batch(NamedTuple):
-    """`source` is git's name for the src folder that renders it, or "HEAD:src" for today's."""
+    """`source` is git's name for the src folder that renders it."""
 
     source: str
     seed: int

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import subprocess
 import sys
 from dataclasses import replace
 
@@ -228,12 +229,13 @@ def test_a_data_sets_labels_agree_and_survive_a_kill(emberline, tmp_path, monkey
 
     def killed_midway(store, name, data):
         written.append(name)
-        if len(written) == 80:
+        if len(written) >= 80:
             raise OSError("killed")
         write(store, name, data)
 
     monkeypatch.setattr(Store, "_write", killed_midway)
     assert dataset(emberline, resumed, count=12).status == 2
+    monkeypatch.setattr(Store, "_write", write)
     assert "12 are new" in dataset(emberline, resumed).out
     assert contents(resumed) == contents(whole)
     assert "another data set" in dataset(emberline, resumed, seed=6).err
@@ -272,8 +274,10 @@ def check_annotations(folder, row):
 
 
 def test_a_data_set_is_refused_at_once(emberline, tmp_path):
-    assert "GB free" in dataset(emberline, tmp_path / "out", count=10**11).err
-    assert "at least one" in dataset(emberline, tmp_path / "out", count=0).err
+    huge = ("--count", 5_000_000, "--size", "3840x2160", "--out", tmp_path / "out")
+    assert "MB free" in emberline("synth", "dataset", *huge).err
+    assert "1 to 5,000,000" in dataset(emberline, tmp_path / "out", count=0).err
+    assert "1 to 5,000,000" in dataset(emberline, tmp_path / "out", count=10**400).err
     assert not any(tmp_path.iterdir())
     (tmp_path / "notes.txt").write_text("mine")
     assert "did not write" in dataset(emberline, tmp_path).err
@@ -291,3 +295,12 @@ def test_a_missing_driver_or_extra_says_what_to_install(emberline, tmp_path, mon
     monkeypatch.setitem(sys.modules, "wgpu", None)
     assert ".[synth]" in dataset(emberline, tmp_path / "out").err
     assert not any(tmp_path.iterdir())
+
+
+def test_the_driver_keeps_its_llvm_to_itself_so_that_training_can_follow():
+    """PyTorch's Triton brings another LLVM, and crashes on import if it finds Mesa's."""
+    script = (
+        "import ctypes; from emberline.synth.gpu import best_adapter; best_adapter(); "
+        "best_adapter(); assert not hasattr(ctypes.CDLL(None), 'LLVMContextCreate')"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

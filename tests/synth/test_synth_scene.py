@@ -1,14 +1,17 @@
 """Scene files and labels."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from emberline.runtime.errors import InputError
 from emberline.synth import labels
-from emberline.synth.scene import find_scene, read_scene
+from emberline.synth.scene import Scene, find_scene, read_scene
 from emberline.synth.shot import Frame
 
 # Table 4 of the paper: temperature, humidity, wind speed and where the wind goes.
@@ -43,6 +46,10 @@ def test_later_weather_keeps_what_it_does_not_change(tmp_path):
     ("text", "cause"),
     [
         ("[weather", "not TOML"),
+        pytest.param("seed = " + "[" * 5000, "not TOML", id="deep"),
+        pytest.param("seed = " + "9" * 5000, "not TOML", id="digits"),
+        pytest.param("#" * 1_000_001, "limit of 1,000,000 bytes", id="long"),
+        pytest.param("[[fire.ignitions]]\n" * 1001, "at most 1000", id="many"),
         ("version = 2", "version 2"),
         ("weather.wind = 3", "weather.wind is not a setting"),
         ("weather.wind_speed = 3", "is it wind_speed_kmh?"),
@@ -55,10 +62,11 @@ def test_later_weather_keeps_what_it_does_not_change(tmp_path):
         ("terrain.biome = 'moon'", "'boreal'"),
         ("terrain.dem = 'none.tif'", "none.tif does not exist"),
         ("fire.ignitions = [{radius_m = 0.001}]", "nothing can burn"),
+        ("fire.ignitions = [{to = [40000, 0], radius_m = 500}]", "covers over 15,000,000 plants"),
         ("fire.arrival = 'arrival.tif'", "Give --arrival"),
         ("fire.arrival = 'scene.toml'", "Give --dem"),
         ("output = {format = 'mp4', size = [33, 32]}", "even"),
-        ("output = {size = [3840, 2160], seconds = 3600, fps = 120}", "GB free"),
+        ("output = {size = [3840, 2160], seconds = 3600, fps = 120}", "MB free"),
         ("camera.path = [{position = [0, 0, 1], look_at = [0, 0, 1]}]", "must differ"),
     ],
 )
@@ -68,6 +76,31 @@ def test_a_bad_scene_gets_one_message_and_no_output(emberline, tmp_path, text, c
     assert outcome.status == 2
     assert cause in outcome.err
     assert [path.name for path in tmp_path.iterdir()] == ["scene.toml"]
+
+
+SETTINGS = [
+    name
+    for section, part in Scene().model_dump().items()
+    for name in (section, *(f"{section}.{key}" for key in (part if isinstance(part, dict) else ())))
+]
+VALUES = st.recursive(
+    st.sampled_from(["nan", "-inf", "1e308", "-1", "0", "7", "true", "'~nobody9'", "2024-01-01"]),
+    lambda inner: (
+        st.lists(inner, max_size=3).map(lambda items: f"[{', '.join(items)}]")
+        | inner.map(lambda item: f"{{at = {item}}}")
+    ),
+)
+
+
+@given(VALUES)
+def test_any_value_of_any_setting_gives_a_finite_scene_or_a_message(tmp_path_factory, value):
+    path = tmp_path_factory.mktemp("any") / "scene.toml"
+    for setting in SETTINGS:
+        path.write_text(f"{setting} = {value}")
+        try:
+            json.dumps(read_scene(path).model_dump(), allow_nan=False, default=str)
+        except InputError as error:
+            assert str(path) in str(error)
 
 
 def test_shipped_scenes_are_listed_and_printed(emberline):

@@ -61,8 +61,8 @@ def check_room(folder: Path, frames: int, output: Output) -> None:
     free = shutil.disk_usage(existing).free
     if needed > free:
         raise InputError(
-            f"{folder} needs about {needed / 1e9:,.1f} GB for {frames:,} pictures, and there is "
-            f"{free / 1e9:,.1f} GB free. Ask for fewer or smaller pictures, or write elsewhere."
+            f"{folder} needs about {needed / 1e6:,.1f} MB for {frames:,} pictures, and there is "
+            f"{free / 1e6:,.1f} MB free. Ask for fewer or smaller pictures, or write elsewhere."
         )
 
 

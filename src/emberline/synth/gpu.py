@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -69,8 +70,12 @@ def best_adapter() -> Any:
     os.environ.setdefault("XDG_RUNTIME_DIR", tempfile.gettempdir())
     try:
         import wgpu
+        from wgpu.backends.wgpu_native.extras import set_instance_extras
     except ImportError as error:
         raise missing_extra("Rendering needs wgpu", "synth") from error
+    # Mesa's OpenGL shares its LLVM with the whole process, and PyTorch's Triton then crashes.
+    with suppress(RuntimeError):  # Only the first call can choose.
+        set_instance_extras(backends=["Primary"])
     try:
         adapter = wgpu.gpu.request_adapter_sync(power_preference="high-performance")
     except RuntimeError as error:

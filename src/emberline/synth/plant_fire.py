@@ -87,15 +87,23 @@ class PlantFire:
     def ignite(self, ignition: Ignition) -> int:
         """Light the plants at a point or along a line, and say how many."""
         start, end = complex(*ignition.at), complex(*(ignition.to or ignition.at))
+        covered_m2 = abs(end - start) * 2 * ignition.radius_m
+        if covered_m2 / TILE_M**2 * SITES_PER_TILE > MOST_PLANTS:
+            raise InputError(
+                f"The ignition at {list(ignition.at)} covers over {MOST_PLANTS:,} plants, the "
+                "limit. Shorten it, or lower its radius_m."
+            )
         reach = np.arange(-ignition.radius_m, ignition.radius_m + TILE_M, TILE_M)
         line = np.linspace(start, end, 2 + int(abs(end - start) / TILE_M))
         near = (line[:, None] + (reach + 1j * reach[:, None]).ravel()).ravel()
         self.wake(near.real, near.imag)
-        offset = self.plants["x"] + 1j * self.plants["y"] - start
+        slots = np.unique(self._slots.ravel()[_tiles_around(near.real, near.imag)]) - 1
+        sites = (slots[:, None] * SITES_PER_TILE + np.arange(SITES_PER_TILE)).ravel()
+        offset = self.plants["x"][sites] + 1j * self.plants["y"][sites] - start
         along = (offset / ((end - start) or 1)).real.clip(0, 1)
         reached = np.abs(offset - along * (end - start)) <= ignition.radius_m
-        reached &= ignition.crowns | (self.plants["kind"] >= species.TALL_SPECIES)
-        lit = np.flatnonzero(reached & (self.plants["stage"] == COLD))
+        reached &= ignition.crowns | (self.plants["kind"][sites] >= species.TALL_SPECIES)
+        lit = sites[reached & (self.plants["stage"][sites] == COLD)]
         self.plants["stage"][lit], self.plants["temperature"][lit] = WARM, 400
         self._active[self._count : self._count + len(lit)] = lit
         self._count += len(lit)
@@ -125,11 +133,7 @@ class PlantFire:
 
     def wake(self, x: Floats, y: Floats) -> None:
         """Give state to the plants of the tiles at these places, and of the tiles around them."""
-        columns, rows = (np.floor(v / TILE_M).astype(np.int64) + _TILES // 2 for v in (x, y))
-        if min(columns.min(), rows.min()) < 1 or max(columns.max(), rows.max()) > _TILES - 2:
-            raise InputError("The fire is over 49 km from the centre of the land. Move it closer.")
-        around = (np.arange(-1, 2) + _TILES * np.arange(-1, 2)[:, None]).ravel()
-        wanted = ((rows * _TILES + columns)[:, None] + around).ravel()
+        wanted = _tiles_around(x, y)
         fresh = np.unique(wanted[self._slots.ravel()[wanted] == 0])
         if len(fresh):
             first = len(self.plants)
@@ -184,6 +188,14 @@ class PlantFire:
         state["humidity"] = (self._humidity + 0.9 * patch * np.abs(patch)).clip(0, 1)
         state["temperature"] = self._air_c
         state["stage"] = np.where((plants["kind"] == NO_PLANT) | (fuel == 0), SPENT, COLD)
+
+
+def _tiles_around(x: Floats, y: Floats) -> Integers:
+    columns, rows = (np.floor(v / TILE_M).astype(np.int64) + _TILES // 2 for v in (x, y))
+    if min(columns.min(), rows.min()) < 1 or max(columns.max(), rows.max()) > _TILES - 2:
+        raise InputError("The fire is over 49 km from the centre of the land. Move it closer.")
+    around = (np.arange(-1, 2) + _TILES * np.arange(-1, 2)[:, None]).ravel()
+    return np.ravel((rows * _TILES + columns)[:, None] + around)
 
 
 @kernel

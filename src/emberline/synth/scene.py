@@ -14,6 +14,9 @@ SHIPPED = Path(__file__).parent / "scenes"
 RAIN_ABOVE_PCT = 85.0
 SNOW_BELOW_C = -4.0
 MOST_PIXELS = 3840 * 2160
+MOST_SECONDS = 3600
+MOST_ENTRIES = 1000
+MOST_BYTES = 1_000_000
 
 Biome = Literal["temperate", "boreal", "tundra", "shrub", "grass"]
 Season = Literal["spring", "summer", "autumn", "winter"]
@@ -44,7 +47,7 @@ class Terrain(Section):
     treeline_m: float = Field(default=9000, ge=-500, le=9000)
     steepest_deg: float = Field(default=42, ge=1, le=90)
     latitude_deg: float | None = Field(default=None, ge=-90, le=90)
-    clearings: tuple[Clearing, ...] = ()
+    clearings: tuple[Clearing, ...] = Field(default=(), max_length=MOST_ENTRIES)
 
 
 class Weather(Section):
@@ -84,7 +87,7 @@ class Ignition(Section):
 
 
 class Fire(Section):
-    ignitions: tuple[Ignition, ...] = (Ignition(),)
+    ignitions: tuple[Ignition, ...] = Field(default=(Ignition(),), max_length=MOST_ENTRIES)
     arrival: Path | None = None
     start_s: float = Field(default=120, ge=0, le=30 * 86_400)
     speed: float | None = Field(default=None, ge=0, le=100_000)
@@ -117,7 +120,7 @@ class Viewpoint(Optics):
     distance_m: float | None = Field(default=None, ge=2, le=30_000)
     from_deg: float | None = Field(default=None, ge=-720, le=720)
     fov_deg: FieldOfView | None = None
-    path: tuple[Key, ...] = ()
+    path: tuple[Key, ...] = Field(default=(), max_length=MOST_ENTRIES)
 
     @model_validator(mode="after")
     def _path_is_usable(self) -> Self:
@@ -132,7 +135,7 @@ class Viewpoint(Optics):
 
 class Output(Section):
     size: tuple[Side, Side] = (960, 540)
-    seconds: float = Field(default=0, ge=0, le=3600)
+    seconds: float = Field(default=0, ge=0, le=MOST_SECONDS)
     fps: float = Field(default=24, ge=0.01, le=120)
     format: Literal["png", "jpg", "mp4"] = "png"
     quality: int = Field(default=90, ge=1, le=100)
@@ -170,12 +173,12 @@ class Scene(Section):
     seed: int = Field(default=0, ge=0, lt=2**63)
     terrain: Terrain = Terrain()
     weather: Weather = Weather()
-    later: tuple[Weather, ...] = ()
+    later: tuple[Weather, ...] = Field(default=(), max_length=MOST_ENTRIES)
     fire: Fire = Fire()
     camera: Viewpoint = Viewpoint()
     output: Output = Output()
     dust: tuple[Dust, ...] = Field(default=(), max_length=100)
-    lamps: tuple[Lamp, ...] = Field(default=(), max_length=1000)
+    lamps: tuple[Lamp, ...] = Field(default=(), max_length=MOST_ENTRIES)
 
     def weather_at(self, time_s: float) -> Weather:
         """The weather at a time in the video."""
@@ -211,9 +214,11 @@ def find_scene(name: Path) -> Path:
 
 def read_scene(path: Path, changes: dict[str, dict[str, object]] | None = None) -> Scene:
     """Read a scene, with `changes` to its sections. Its own paths are relative to its folder."""
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(f"{path} is past a scene's limit of {MOST_BYTES:,} bytes. Give a scene.")
     try:
         given = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not TOML in UTF-8: {error}. Correct the file.") from error
     if isinstance(given.get("version"), int) and given["version"] > 1:
         raise InputError(f"{path} is a version {given['version']} scene. Upgrade Emberline.")
@@ -226,7 +231,7 @@ def read_scene(path: Path, changes: dict[str, dict[str, object]] | None = None) 
         weather = given.get("weather", {})
         given["later"] = [weather := weather | step for step in given.get("later", [])]
         return Scene.model_validate(given)
-    except TypeError as error:
+    except (TypeError, RuntimeError) as error:
         raise InputError(
             f"{path} has a value of the wrong kind ({error}). See docs/scenes.md."
         ) from error

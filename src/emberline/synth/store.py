@@ -2,18 +2,21 @@
 
 import csv
 import json
-import shutil
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from emberline import __version__
 from emberline.runtime.atomic import new_file
 from emberline.runtime.errors import InputError
+from emberline.runtime.parallel import map_in_order
+from emberline.runtime.scratch import PREFIX, scratch_in
 from emberline.synth.batch import PICTURES_PER_SCENE, SPLITS, Batch, Plan
 from emberline.synth.labels import CLASSES
 
-_PLAN, _SCRATCH = "dataset.json", ".unfinished"
+_PLAN = "dataset.json"
+_WRITERS = 8
 
 
 class Store:
@@ -39,17 +42,22 @@ class Store:
         """About how many pictures are there already."""
         return PICTURES_PER_SCENE * sum(1 for _ in self._folder.glob("scenes/*.json"))
 
-    def begin(self) -> None:
-        self._write(_PLAN, json.dumps(self._stamp | {"count": self._count}, indent=1).encode())
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Keep other writers out, and end with the tables that cover all scenes."""
+        with scratch_in(self._folder, self._folder):
+            self._write(_PLAN, json.dumps(self._stamp | {"count": self._count}, indent=1).encode())
+            yield
+            self._write_tables()
 
     def add(self, batch: Batch) -> None:
-        for name, data in batch.files.items():
-            self._write(name, data)
+        # Side by side, since each waits for the disk.
+        list(map_in_order(lambda file: self._write(*file), batch.files.items(), _WRITERS))
         record = {"files": list(batch.files), "pictures": batch.records}
         self._write(f"scenes/{batch.scene:06d}.json", json.dumps(record).encode())
 
-    def finish(self) -> None:
-        """Write the tables that cover all scenes, holding only one scene at a time."""
+    def _write_tables(self) -> None:
+        """Holds only one scene at a time."""
         with (
             new_file(self._folder / "labels.csv") as path,
             path.open("w", encoding="utf-8", newline="") as file,
@@ -63,13 +71,12 @@ class Store:
             self._write(f"{split}.txt", "".join(names).encode())
         lines = [*(f"{split}: {split}.txt" for split in SPLITS), f"names: [{', '.join(CLASSES)}]"]
         self._write("yolo.yaml", "\n".join([*lines, ""]).encode())
-        shutil.rmtree(self._folder / _SCRATCH)
 
     def _check(self) -> None:
         folder = self._folder
         if folder.is_file():
             raise InputError(f"{folder} is a file. Give a folder to write into.")
-        if not folder.exists() or {path.name for path in folder.iterdir()} <= {_SCRATCH}:
+        if not folder.exists() or all(path.name.startswith(PREFIX) for path in folder.iterdir()):
             return
         try:
             begun = dict(json.loads((folder / _PLAN).read_bytes()))
@@ -103,11 +110,8 @@ class Store:
                     yield scene * PICTURES_PER_SCENE + index + 1, picture
 
     def _write(self, name: str, data: bytes) -> None:
-        scratch, path = self._folder / _SCRATCH / Path(name).name, self._folder / name
-        for parent in (scratch.parent, path.parent):
-            parent.mkdir(parents=True, exist_ok=True)
-        scratch.write_bytes(data)
-        scratch.replace(path)
+        with new_file(self._folder / name) as scratch:
+            scratch.write_bytes(data)
 
     def _write_coco(self, split: str) -> None:
         width, height = self._plan.output.size

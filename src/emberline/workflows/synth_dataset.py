@@ -17,6 +17,7 @@ from emberline.synth.renderer import Renderer
 from emberline.synth.scene import first_fault
 from emberline.synth.store import Store
 
+MOST_PICTURES = 5_000_000
 # Each thread holds a renderer, and a software driver has threads of its own.
 _MOST_THREADS = 4
 _own = threading.local()
@@ -34,8 +35,8 @@ def make_dataset(
     progress: Progress = silent,
 ) -> int:
     """Render what is missing of a labelled data set, and return how many pictures that was."""
-    if count < 1:
-        raise InputError(f"--count is {count}. Ask for at least one picture.")
+    if not 1 <= count <= MOST_PICTURES:
+        raise InputError(f"--count is {count}. Ask for 1 to {MOST_PICTURES:,} pictures.")
     try:
         output = {"size": size, "format": "jpg", "depth": depth, "thermal": thermal}
         plan = Plan.model_validate({"seed": seed, "output": output})
@@ -45,12 +46,11 @@ def make_dataset(
     check_room(Path(out), count - store.count_started(), plan.output)
     if scheduler is None:
         best_adapter()
-    store.begin()
     scenes = list(store.missing())
     done = kept = count - sum(map(store.wanted, scenes))
     workers = Workers(scheduler, None if scheduler else min(usable_cores(), _MOST_THREADS))
     progress("Rendering", done, count)
-    with workers.running(partial(_render, plan)) as (render, at_once):
+    with store.writing(), workers.running(partial(_render, plan)) as (render, at_once):
 
         def keep(scene: int) -> int:
             batch = render((scene, store.wanted(scene)))
@@ -60,7 +60,6 @@ def make_dataset(
         for pictures in map_in_order(keep, scenes, at_once):
             done += pictures
             progress("Rendering", done, count)
-    store.finish()
     return count - kept
 
 
