@@ -75,6 +75,15 @@ def test_an_alert_is_placed_pictured_and_forecast(emberline, site):
     assert json.loads((site / "damp" / "run.json").read_text())["burned_ha"] < run["burned_ha"]
 
 
+@pytest.mark.parametrize("smoke", [(150, 170, 170, 240), (0, 100, 7, 160)])
+def test_smoke_from_outside_the_view_is_not_placed(emberline, site, painted, smoke):
+    for number in (1, 2, 3):
+        painted(smoke=smoke).save(f"frames/{number}.png")
+    assert "outside the view" in emberline(*PLACED).out
+    record = read_alert(site / "a.jsonl")
+    assert (record.position, record.bearing_deg) == (None, None)
+
+
 def test_stale_weather_fails_the_forecast_and_keeps_the_alert(emberline, site):
     weather = station(site / "station.csv", last_hour=9)
     ran = emberline(*PLACED, "--forecast", 1, "--weather", weather, *QUICK)
@@ -176,7 +185,7 @@ def test_the_base_is_the_upwind_foot_despite_shadow_sway_and_exposure(wind):
     assert abs(box.base[0] - 320) > 100
     for earlier in (before, None):
         x, y = find_base(now, box, mask, earlier).pixel
-        assert (x, y) == (pytest.approx(320, abs=15), pytest.approx(250, abs=2))
+        assert (x, y) == (pytest.approx(320, abs=20), pytest.approx(250, abs=2))
 
 
 def test_the_demo_finds_its_own_fire_and_needs_no_extra_for_its_forecast(

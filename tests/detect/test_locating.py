@@ -109,8 +109,11 @@ def test_only_the_ground_along_the_bearing_is_read(tmp_path, monkeypatch):
 
 def test_a_camera_that_does_not_fit_the_dem_is_refused(tmp_path):
     terrain = terrain_of(tmp_path, np.zeros_like, cells=20)
-    with pytest.raises(InputError, match="no ground under the camera"):
-        terrain.eye_m(CameraPose(**LOOK | {"lon": LAT, "lat": LON}, height_m=30))
+    beside, swapped = LOOK | {"lon": LON + 0.1}, LOOK | {"lon": LAT, "lat": LON}
+    assert terrain.eye_m(CameraPose(**beside, elevation_m=300)) == 300
+    for pose in (CameraPose(**beside, height_m=30), CameraPose(**swapped, elevation_m=300)):
+        with pytest.raises(InputError, match="no ground under the camera"):
+            terrain.eye_m(pose)
     with pytest.raises(InputError, match="under the ground"):
         terrain.eye_m(CameraPose(**LOOK, elevation_m=30))
 

@@ -180,8 +180,9 @@ def show_alert(record: Mapping[str, Any]) -> None:
     typer.echo("Alert {alert}: {kind} ({score:.2f}) in frame {frame} at {box}".format_map(record))
     if position := record.get("position"):
         typer.echo("  At {lon:.5f},{lat:.5f}, within {radius_m:.0f} m.".format_map(position))
-    if record.get("bearing_deg") is not None:
-        typer.echo("  Bearing {bearing_deg:.1f}°. {position_note}".format_map(record))
+    if note := record.get("position_note"):
+        bearing_deg = record.get("bearing_deg")
+        typer.echo(f"  {note}" if bearing_deg is None else f"  Bearing {bearing_deg:.1f}°. {note}")
 
 
 def _settings(landscape: Path | None, hours: float, model: str, **more: Any) -> "ForecastSettings":

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from emberline.detect.locating import CONFIDENCE, FARTHEST_M, FIRE_M
+from emberline.detect.locating import CONFIDENCE, FIRE_M
 from emberline.detect.records import AlertRecord, Position, Region
-from emberline.geo.sightlines import EARTH, along
+from emberline.geo.sightlines import EARTH, FARTHEST_M, along
 from emberline.runtime.arrays import Floats
 from emberline.runtime.errors import InputError
 
@@ -90,10 +90,8 @@ def cross_with_any(first: AlertRecord, others: Iterable[AlertRecord]) -> AlertRe
 def _bearing(record: AlertRecord) -> _Bearing:
     camera, traced = record.camera, record.position and record.position.method == "terrain"
     if not camera or record.bearing_deg is None or record.bearing_error_deg is None:
-        raise InputError(
-            f"Alert {record.alert} of {record.source} has no bearing. Watch it with --camera and "
-            "the camera's pose."
-        )
+        remedy = "" if camera else " Watch it with --camera and the camera's pose."
+        raise InputError(f"Alert {record.alert} of {record.source} has no bearing.{remedy}")
     ground = record.position if traced else record.stretch
     return _Bearing(
         *(camera.name, camera.lon, camera.lat, record.bearing_deg, record.bearing_error_deg),

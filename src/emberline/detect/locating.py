@@ -13,11 +13,9 @@ import shapely
 
 from emberline.detect.records import Position, Region, Stretch
 from emberline.geo.pose import CameraPose, Sight
-from emberline.geo.sightlines import Profiles, Terrain, along
+from emberline.geo.sightlines import FARTHEST_M, NEAREST_M, Profiles, Terrain, along
 from emberline.runtime.arrays import Floats, Mask
 
-# A DEM is too coarse to say what a camera sees of the ground at its foot.
-NEAREST_M, FARTHEST_M = 100.0, 40_000.0
 CONFIDENCE = 0.9
 HEIGHT_ERROR_M = 5.0
 # A DEM has no trees, but this often the smoke first shows over trees of about this height.
@@ -118,7 +116,7 @@ def _weigh(fan: Profiles, sight: Sight, usual_climb_m: float) -> _Weighed | None
     climb_m = np.where(mapped, (skyline * distances_m - fan.rise_m).clip(0), 2 * CLIMB_M)
     in_view = climb_m < _IN_VIEW_M
     edge_m = np.where(in_view, distances_m, distances_m[crests])
-    begins = np.arctan(np.where(mapped, np.fmax(skyline, fan.rise_m / distances_m), skyline))
+    begins = np.arctan(skyline)
     up = math.radians(sight.angle_deg) - begins
     up_error = np.hypot(math.radians(sight.angle_error_deg), HEIGHT_ERROR_M / edge_m)
     over_trees, trees_error = up - TREES_M / edge_m, np.hypot(up_error, TREES_M / 3 / edge_m)
@@ -127,9 +125,8 @@ def _weigh(fan: Profiles, sight: Sight, usual_climb_m: float) -> _Weighed | None
     turn_error = np.hypot(math.radians(sight.bearing_error_deg), aside_m / distances_m)
     # There is more ground far away, but less of its smoke is seen.
     area = distances_m * np.gradient(distances_m) * (turn[1] - turn[0])
-    chance = (
-        area * np.exp(-distances_m / SIGHT_M - climb_m / usual_climb_m) * _bell(turn, turn_error)
-    )
+    found = np.exp(-distances_m / SIGHT_M - climb_m / usual_climb_m)
+    chance = area * found * _bell(turn, turn_error)
     bare = chance * (1 - TREES_SHARE) * _bell(up, up_error)
     weights = bare + chance * TREES_SHARE * _bell(over_trees, trees_error)
     if weights.sum() < _LEAST_WEIGHT:

@@ -37,11 +37,16 @@ class Lookout:
         """What an alert's record gains."""
         camera = CameraPlace.model_validate(self.pose.model_dump())
         if not seen.detection.maps:
-            note = "This model does not say where in the picture the fire is."
-            return {"camera": camera, "bearing_deg": None, "position": None, "position_note": note}
+            return _unplaced(camera, "This model does not say where in the picture the fire is.")
         mask = seen.detection.mask(alert.box.kind)
         base = find_base(seen.frame.picture, alert.box, mask, self._before(alert))
         sight = self.pose.sight(base.pixel, base.error_px, alert.size)
+        if _leaves_picture(base.pixel, alert.size):
+            return _unplaced(
+                camera,
+                f"The smoke comes in at the picture's edge, at a bearing of "
+                f"{sight.bearing_deg:.0f}°, so the fire is probably outside the view.",
+            )
         position, stretch, note = self._locate(sight, base.flames)
         return {
             "base": tuple(round(place) for place in base.pixel),
@@ -69,3 +74,12 @@ class Lookout:
             return locate(self.terrain, self.pose, sight, flames)
         except InputError as error:
             return Location(None, None, f"Only the bearing is known: {error}")
+
+
+def _leaves_picture(base: tuple[float, float], size: tuple[int, int]) -> bool:
+    (x, y), (width, height) = base, size
+    return min(x, width - x) < 0.025 * width or y > 0.985 * height
+
+
+def _unplaced(camera: CameraPlace, note: str) -> dict[str, Any]:
+    return {"camera": camera, "bearing_deg": None, "position": None, "position_note": note}

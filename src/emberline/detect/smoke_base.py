@@ -2,6 +2,7 @@
 
 The detector's mask says which smoke is meant. An earlier frame of the same view then shows just
 which pixels that smoke has veiled, and the plume's foot is their lowest, most upwind corner.
+Where flames show there, they mark the fire better still.
 """
 
 import math
@@ -21,7 +22,10 @@ _SWAY_PX = 4
 _VEILED = 0.3
 # For a plume that lies flat, a pixel upwind counts as much as this many pixels lower.
 _UPWIND = 0.8
+# The share of a plume that is its foot.
 _FOOT_SHARE = 0.02
+# In a single frame, smoke differs from the ground by at least this share of what thick smoke does.
+_UNLIKE = 0.55
 # How many levels redder than green a flame is, beyond its surroundings.
 _FLAME_RED = 8
 
@@ -37,31 +41,40 @@ class Base(NamedTuple):
 def find_base(picture: Image.Image, box: Box, mask: Mask, before: Image.Image | None) -> Base:
     """`mask` is the detector's, and `before` the same view before the smoke was seen."""
     side = max(picture.size)
-    around = np.clip(box.bounds.grown(0.05 * side), 0, picture.size * 2).round().tolist()
-    crop = Rectangle(*around)
-    step = max(1, int(max(crop.x1 - crop.x0, crop.y1 - crop.y0) / _LONGEST_CROP_PX + 0.5))
+    around = np.clip(box.bounds.grown(0.05 * side), 0, picture.size * 2)
+    x0, y0, x1, y1 = around.astype(int).tolist()
+    step = max(1, round(max(x1 - x0, y1 - y0) / _LONGEST_CROP_PX))
 
     def cut(image: Image.Image) -> Floats32:
-        return np.asarray(image.reduce(step, tuple(map(int, crop))), np.float32)
+        return np.asarray(image.reduce(step, (x0, y0, x1, y1)), np.float32)
 
-    now, marked = cut(picture), cut(_within(mask, box.bounds)) > 127
-    if not marked.any():
+    marked = cut(_within(mask, box.bounds)) > 127
+    if not marked.any() or not (ground := _ground_around(marked)).any():
         return Base(box.base, (0.03 * side, 0.01 * side))
-    ground = _ground_around(marked)
-    earlier = _matched(cut(before), now, ground) if before and ground.any() else None
-    veiled = None if earlier is None else _veiled(now, earlier, marked, ground)
+    now = cut(picture)
+    earlier = _matched(cut(before), now, ground) if before else None
+    (x, y), (across, up), flames = _base_in(now, earlier, marked, ground, side / step)
+    return Base((x0 + step * x, y0 + step * y), (step * across, step * up), flames)
+
+
+def _base_in(
+    now: Floats32, before: Floats32 | None, marked: Mask, ground: Mask, side: float
+) -> Base:
+    """In a crop's own pixels, of which the whole picture is `side` long."""
+    veiled = None if before is None else _veiled(now, before, marked, ground)
     plume = _smoke_coloured(now, marked, ground) if veiled is None else veiled
     lean = float(np.clip(_lean(marked) + _lean(plume), -1, 1))
     (x, y, width), (rough_x, rough_y, _) = _foot(plume, lean), _foot(marked, lean)
-    # The more that the two disagree, the less sure is either.
-    across, up = math.hypot(3, width / 4, (x - rough_x) / 3), 1.5
+    spots = np.argwhere(_flames(now, before, marked, ground))[:, ::-1] + 0.5
+    spots = spots[np.hypot(*((spots - (x, y)) * (1, 2)).T) < 0.1 * side]
+    if len(spots) >= 4:
+        (x, y), (across, up) = np.median(spots, axis=0).tolist(), spots.std(axis=0).tolist()
+        return Base((x, y), (math.hypot(2, across / 2), math.hypot(1.5, up / 2)), flames=True)
+    # The more that the plume and the mask disagree, the less sure is either.
+    across = math.hypot(3, width / 4, (x - rough_x) / 3)
     if veiled is None:
-        across, up = math.hypot(across, 0.01 * side / step), math.hypot(3, (y - rough_y) / 4)
-    flames = None if earlier is None else _flames(now, earlier, marked, (x, y), 0.07 * side / step)
-    if flames is not None:
-        x, y, across, up = flames
-    pixel = (float(crop.x0 + step * x), float(crop.y0 + step * y))
-    return Base(pixel, (step * across, step * up), flames is not None)
+        return Base((x, y), (math.hypot(across, 0.018 * side), math.hypot(3, (y - rough_y) / 3)))
+    return Base((x, y), (across, 1.5))
 
 
 def _within(mask: Mask, bounds: Rectangle) -> Image.Image:
@@ -96,31 +109,32 @@ def _veiled(now: Floats32, before: Floats32, marked: Mask, ground: Mask) -> Mask
     return _main_patches(veiled, marked)
 
 
-def _flames(
-    now: Floats32, before: Floats32, marked: Mask, foot: tuple[float, float], reach: float
-) -> tuple[float, float, float, float] | None:
-    """The middle of new, small, red spots near the foot, and its errors. Autumn leaves are old."""
-    red, was_red = (each[..., 0] - each[..., 1] for each in (now, before))
-    usual = np.maximum(ndimage.uniform_filter(red, 15), 2 * ndimage.maximum_filter(was_red, 3))
-    ys, xs = np.nonzero(
-        (red - usual.clip(0) > _FLAME_RED)
-        & (now[..., 0] > np.maximum(before[..., 0], now[..., 2]) + _FLAME_RED)
-        & ndimage.maximum_filter(marked, 15)
-    )
-    near = np.hypot(xs - foot[0], 2 * (ys - foot[1])) < 1.5 * reach
-    xs, ys = xs[near] + 0.5, ys[near] + 0.5
-    if len(xs) < 4:
-        return None
-    return xs.mean(), ys.mean(), math.hypot(2, xs.std() / 2), math.hypot(1.5, ys.std() / 2)
+def _flames(now: Floats32, before: Floats32 | None, marked: Mask, ground: Mask) -> Mask:
+    """Small red spots that were not there before, or else are redder than any on the ground.
+
+    Either keeps autumn leaves and roofs out.
+    """
+    red = now[..., 0] - now[..., 1]
+    if before is None:
+        usual, darker = np.quantile(red[ground], 0.999), now[..., 2]
+    else:
+        usual = 2 * ndimage.maximum_filter(before[..., 0] - before[..., 1], 3)
+        darker = np.maximum(before[..., 0], now[..., 2])
+    usual = np.maximum(ndimage.uniform_filter(red, 15), usual).clip(0)
+    spots = (red > usual + _FLAME_RED) & (now[..., 0] > darker + _FLAME_RED)
+    return np.asarray(spots & ndimage.maximum_filter(marked, 15))
 
 
 def _smoke_coloured(now: Floats32, marked: Mask, ground: Mask) -> Mask:
     """With one frame to go by: the part of the mask that is more like smoke than like ground."""
-    if not ground.any():
-        return marked
     now = ndimage.gaussian_filter(now, (1, 1, 0))
-    unlike_ground = np.linalg.norm(now - np.median(now[ground], axis=0), axis=-1)
-    smoky = marked & (unlike_ground > 0.7 * np.quantile(unlike_ground[marked], 0.75))
+    # Haze pales the view row by row, so each row is also compared with its own clear part.
+    rows = [row[~hid] if not hid.all() else row for row, hid in zip(now, marked, strict=True)]
+    beside = np.array([np.median(row, axis=0) for row in rows])[:, None]
+    smoky = marked.copy()
+    for background in (np.median(now[ground], axis=0), beside):
+        unlike = np.linalg.norm(now - background, axis=-1)
+        smoky &= unlike > _UNLIKE * np.quantile(unlike[marked], 0.75)
     plume = _main_patches(smoky, marked)
     return marked if plume is None else plume
 
@@ -160,4 +174,4 @@ def _foot(plume: Mask, lean: float) -> tuple[float, float, float]:
     depth = ys - _UPWIND * lean * xs
     foot = depth >= np.quantile(depth, 1 - _FOOT_SHARE)
     x = np.sort(xs[foot])[foot.sum() // 2]
-    return x + 0.5, float(ys[foot & (xs == x)].max()), float(np.ptp(xs[foot]))
+    return float(x) + 0.5, float(ys[foot & (xs == x)].max()), float(np.ptp(xs[foot]))

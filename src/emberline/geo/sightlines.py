@@ -21,6 +21,8 @@ from emberline.runtime.errors import InputError
 EARTH = pyproj.Geod(ellps="WGS84")
 # Air bends light round the earth by this share of the earth's own curve: the surveyors' usual one.
 REFRACTION = 0.13
+# A DEM is too coarse to say what a camera sees of the ground at its foot.
+NEAREST_M, FARTHEST_M = 100.0, 40_000.0
 _EARTH_RADIUS_M = 6_371_000.0
 _FINEST_CELL_M = 10.0
 _PIECE_M = 5000.0
@@ -76,21 +78,25 @@ class Terrain:
     def eye_m(self, pose: CameraPose) -> float:
         """The camera's elevation. Refuses one that does not fit this DEM."""
         ground_m = float(self.heights_m(np.array([pose.lon, pose.lat])))
-        if pose.elevation_m is not None:
-            if pose.elevation_m < ground_m - _MOST_BURIED_M:
-                raise InputError(
-                    f"The camera's elevation, {pose.elevation_m:.0f} m, is under the ground, which "
-                    f"{self.dem.path} puts at {ground_m:.0f} m. Check its position and the units."
-                )
-            return pose.elevation_m
-        if math.isnan(ground_m):
+        if math.isnan(ground_m) and (pose.elevation_m is None or self._is_far_from(pose)):
             lon, lat = self.grid.centre_lon_lat
             raise InputError(
                 f"{self.dem.path}, around {lon:.3f},{lat:.3f}, has no ground under the camera at "
-                f"{pose.lon:g},{pose.lat:g}. Check that longitude comes first, or give "
-                "--camera-elevation in place of --camera-height."
+                f"{pose.lon:g},{pose.lat:g}. Check that longitude comes first. A camera just off "
+                "the DEM needs --camera-elevation in place of --camera-height."
             )
-        return ground_m + (pose.height_m or 0)
+        if pose.elevation_m is None:
+            return ground_m + (pose.height_m or 0)
+        if pose.elevation_m < ground_m - _MOST_BURIED_M:
+            raise InputError(
+                f"The camera's elevation, {pose.elevation_m:.0f} m, is under the ground, which "
+                f"{self.dem.path} puts at {ground_m:.0f} m. Check its position and the units."
+            )
+        return pose.elevation_m
+
+    def _is_far_from(self, pose: CameraPose) -> bool:
+        reach_m = math.hypot(*self.grid.shape) / 2 * self.grid.cell_width_m + FARTHEST_M
+        return bool(EARTH.inv(pose.lon, pose.lat, *self.grid.centre_lon_lat)[2] > reach_m)
 
     def profiles(self, pose: CameraPose, bearings_deg: Floats, distances_m: Floats) -> Profiles:
         """Each line follows its own great circle, so the map's north and scale do not enter."""
