@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from PIL import Image
+from PIL import Image, ImageDraw
 
-from emberline.detect.frames import Notify
-from emberline.detect.records import OPENING
+from emberline.detect.notify import Notify
+from emberline.detect.records import OPENING, AlertRecord
 from emberline.runtime.atomic import check_file, claim_folder, new_file
 from emberline.runtime.errors import InputError
 
@@ -62,16 +62,27 @@ def files_folder(path: Path) -> Path:
     return path.with_name(f"{path.stem}-files")
 
 
-def save_picture(picture: Image.Image, folder: Path, number: int) -> Path:
+def save_picture(frame: Image.Image, record: AlertRecord, folder: Path) -> Path:
     """Named by its content too, since every watch counts its alerts from 1."""
-    picture, encoded = picture.copy(), io.BytesIO()
-    picture.thumbnail((_LONGEST_PICTURE_PX, _LONGEST_PICTURE_PX))
-    picture.save(encoded, "JPEG", quality=88)
-    path = folder / f"{number}-{hashlib.sha256(encoded.getvalue()).hexdigest()[:10]}.jpg"
+    encoded = io.BytesIO()
+    _marked(frame, record).save(encoded, "JPEG", quality=88)
+    path = folder / f"{record.alert}-{hashlib.sha256(encoded.getvalue()).hexdigest()[:10]}.jpg"
     claim_folder(folder, FILES_KIND)
     with new_file(path) as scratch:
         scratch.write_bytes(encoded.getvalue())
     return path
+
+
+def _marked(frame: Image.Image, record: AlertRecord) -> Image.Image:
+    """The box, and a ring round the base. The smoke itself stays clear for a person to judge."""
+    picture = frame.copy()
+    picture.thumbnail((_LONGEST_PICTURE_PX, _LONGEST_PICTURE_PX))
+    scale, line_px = picture.width / frame.width, 1 + max(picture.size) // 800
+    x, y = (scale * place for place in record.base)
+    pen, radius = ImageDraw.Draw(picture), 6 * line_px
+    pen.rectangle([scale * edge for edge in record.box], None, "cyan", line_px)
+    pen.ellipse((x - radius, y - radius, x + radius, y + radius), None, "magenta", line_px)
+    return picture
 
 
 def _write(record: Mapping[str, object], file: BinaryIO) -> None:

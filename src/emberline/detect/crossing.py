@@ -148,7 +148,7 @@ def _polar(places_m: np.ndarray) -> tuple[Floats, Floats]:
 def _gap_m(region: Region, lon: float, lat: float) -> float:
     """From a place to the nearest part of a region."""
     lons, lats = np.transpose(region.coordinates[0])
-    bearings_deg, _, distances_m = EARTH.inv(*np.broadcast_arrays(lon, lat, lons, lats))
+    bearings_deg, _, distances_m = EARTH.inv([lon] * len(lons), [lat] * len(lats), lons, lats)
     around = distances_m * np.exp(1j * np.radians(bearings_deg))
     outline = shapely.Polygon(np.column_stack([around.real, around.imag]))
     return float(outline.distance(shapely.Point(0, 0)))

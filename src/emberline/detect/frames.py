@@ -1,7 +1,7 @@
 """Frames at even times from a video or a folder of pictures."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +11,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 from PIL import Image
 
+from emberline.detect.notify import Notify
 from emberline.detect.pictures import MOST_PIXELS, PICTURE_SUFFIXES, files_under, read_picture
 from emberline.runtime.errors import InputError
 
@@ -24,9 +25,6 @@ _PLAIN_VIDEOS = {
     "format_whitelist": "mov,matroska,avi,mpeg,mpegts,mpegvideo,asf,flv,ogg,h264,hevc,mjpeg,"
     "mpjpeg,jpeg_pipe,gif",
 }
-
-Notify = Callable[[str], None]
-"""Called with a sentence about trouble that does not end the work."""
 
 
 @dataclass(frozen=True)

@@ -79,9 +79,9 @@ def _base_in(
 
 def _within(mask: Mask, bounds: Rectangle) -> Image.Image:
     """Other fires in the picture are left out."""
-    corners = tuple(round(edge) for edge in bounds)
+    x0, y0, x1, y1 = map(round, bounds)
     own = Image.new("L", mask.shape[::-1])
-    own.paste(Image.fromarray(mask).crop(corners), corners[:2])
+    own.paste(Image.fromarray(mask).crop((x0, y0, x1, y1)), (x0, y0))
     return own
 
 

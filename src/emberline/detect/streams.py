@@ -10,7 +10,8 @@ import av
 from av.container import InputContainer
 
 from emberline.detect.addresses import without_secrets
-from emberline.detect.frames import Frame, Notify, sampled_frames, upright, video_stream
+from emberline.detect.frames import Frame, sampled_frames, upright, video_stream
+from emberline.detect.notify import Notify
 from emberline.runtime.errors import InputError
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")

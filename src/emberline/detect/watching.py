@@ -9,7 +9,8 @@ from pathlib import Path
 from emberline.detect.addresses import is_address, missing
 from emberline.detect.alerts import FORGET_S, Alert, Tracker
 from emberline.detect.detector import Detection, Detector
-from emberline.detect.frames import Frame, Notify, folder_frames, is_video, video_frames
+from emberline.detect.frames import Frame, folder_frames, is_video, video_frames
+from emberline.detect.notify import Notify
 from emberline.detect.pictures import PICTURE_SUFFIXES
 from emberline.detect.streams import stream_frames
 from emberline.runtime.errors import InputError

@@ -11,7 +11,7 @@ from urllib.error import HTTPError
 from urllib.parse import unquote, urlsplit
 
 from emberline.detect.addresses import without_secrets
-from emberline.detect.frames import Notify
+from emberline.detect.notify import Notify
 from emberline.runtime.errors import InputError
 
 PAUSES_S = (0.0, 1.0, 4.0)

@@ -31,8 +31,8 @@ _MOST_BURIED_M = 30.0
 
 def along(lon: float, lat: float, bearings_deg: ArrayLike, distances_m: ArrayLike) -> Floats:
     """Longitudes and latitudes, on the last axis, at true bearings and distances from a place."""
-    arguments = np.broadcast_arrays(lon, lat, bearings_deg, distances_m)
-    return np.stack(EARTH.fwd(*(np.array(each, float) for each in arguments))[:2], axis=-1)
+    lons, lats, bearings, lengths = np.broadcast_arrays(lon, lat, bearings_deg, distances_m)
+    return np.stack(EARTH.fwd(lons, lats, bearings, lengths)[:2], axis=-1)
 
 
 def drop_m(distances_m: Floats) -> Floats:

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 from emberline.detect.alert_file import FILES_KIND, files_folder, save_picture
 from emberline.detect.alerts import Alert
 from emberline.detect.crossing import cross_with_any
-from emberline.detect.frames import Frame, Notify
+from emberline.detect.frames import Frame
 from emberline.detect.lookout import Lookout
+from emberline.detect.notify import Notify
 from emberline.detect.records import AlertRecord, read_alerts
 from emberline.detect.watching import Observation
 from emberline.geo.pose import CameraPose
 from emberline.geo.sightlines import Terrain
-from emberline.report.detect_overlay import overlay
 from emberline.runtime.atomic import check_folder
 from emberline.runtime.errors import InputError
 from emberline.runtime.progress import Progress
@@ -51,7 +51,9 @@ class ChainSettings:
 
     def check_source(self, source: str | Path, out: Path, has_clock: bool) -> None:
         if self.forecast and not has_clock:
-            raise InputError(f"A forecast needs the time at which {source} begins. Give --start.")
+            raise InputError(
+                "A forecast needs the time at which the recording begins. Give --start."
+            )
         if files_folder(out).resolve().is_relative_to(Path(source).resolve()):
             raise InputError(
                 f"The pictures in {files_folder(out)} would be taken for frames of {source}. "
@@ -102,8 +104,7 @@ class Follower:
                 others = read_alerts(self._cross) if Path(self._cross).exists() else []
                 record = cross_with_any(record, others[-_LATEST_CROSSED:])
         with self._trying(alert, "picture or forecast"):
-            drawn = overlay(seen.frame.picture, seen.detection)
-            picture = save_picture(drawn, files_folder(self._out), alert.number)
+            picture = save_picture(seen.frame.picture, record, files_folder(self._out))
             record = record.model_copy(update={"picture": self._relative(picture)})
             folder = picture.with_name(f"{picture.stem}-forecast")
             if record.position and self._forecaster and self._forecaster.start(record, folder):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from emberline.detect.frames import Notify
+from emberline.detect.notify import Notify
 from emberline.detect.records import AlertRecord, Position
 from emberline.runtime.errors import InputError
 from emberline.runtime.progress import Progress, silent
@@ -53,9 +53,10 @@ def run_settings(record: AlertRecord, settings: ForecastSettings) -> RunSettings
     zone = settings.weather.options.timezone
     start = record.clock_time.astimezone(parse_zone(zone)) if zone else record.clock_time
     held = _held_weather(settings.weather, start, settings.hours, settings.layers.crs)
-    weather = settings.weather.model_copy(update={"hold_last": bool(held)})
+    given = dict(settings)
+    given["weather"] = settings.weather.model_copy(update={"hold_last": bool(held)})
     return RunSettings(
-        **(dict(settings) | {"weather": weather}),
+        **given,
         ignition=f"{record.position.lon},{record.position.lat}",
         start=start,
         warnings=(_doubts(name, record.position, record.position_note), *held),

@@ -11,7 +11,7 @@ from emberline.detect.addresses import is_address, without_secrets
 from emberline.detect.alert_file import appending, replacing
 from emberline.detect.alerts import Alert
 from emberline.detect.detector import Detector
-from emberline.detect.frames import Notify
+from emberline.detect.notify import Notify
 from emberline.detect.watching import Observation, WatchOptions, observe
 from emberline.detect.webhook import Webhook
 from emberline.runtime.progress import Progress, silent
