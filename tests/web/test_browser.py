@@ -295,8 +295,7 @@ def test_the_demo_goes_from_smoke_on_a_camera_to_a_forecast(page, workspace, tmp
     page.set_input_files("#watch-files", sorted(CAMERAS.glob(f"{pose['name']}/*.jpg")))
     expect(page.locator("[name=source]")).not_to_be_empty()
     page.select_option("#watch-form [name=landscape]", "demo/landscape")
-    asked = ("lon", "lat", "height_m", "heading_deg", "tilt_deg", "fov_deg")
-    fields = {f"camera.{name}": pose[name] for name in asked} | {"camera.name": "<b>mine"}
+    fields = {f"camera.{name}": pose[name] for name in pose} | {"camera.name": "<b>mine"}
     fill(page, "#watch-form", fields | {"interval_s": FRAME_INTERVAL_S, "start": start.isoformat()})
     page.click("#watch-form .primary")
     page.locator(".alert", has_text="from <b>mine").get_by_text("Forecast from here").click()

@@ -158,7 +158,7 @@ def test_an_upload_that_refers_to_an_outside_file_is_refused(client, workspace, 
             '<PAMDataset><Metadata domain="OVERVIEWS"><MDI key="OVERVIEW_FILE">'
             f"{outside / 'dem.tif'}</MDI></Metadata></PAMDataset>"
         ).encode()
-    landscape = client.upload(files).json()["landscape"]
+    landscape = client.upload(files).json()["landscapes"][0]
     assert re.search("refers? to", client.refusal("outlines", forecast(landscape=landscape)))
     assert client.get("/api/landscape", params={"path": landscape}).status_code == 422
 

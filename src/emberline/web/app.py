@@ -21,7 +21,14 @@ from emberline.web.routes import cameras, danger, files, forecasts, jobs, landsc
 from emberline.web.workspace import NotFoundError, Workspace
 
 MOST_JSON_BYTES = 8 * 2**20
-_STATUSES = {NotFoundError: 404, BusyError: 429, InputError: 422, SetupError: 501, OSError: 500}
+_STATUSES = {
+    NotFoundError: 404,
+    BusyError: 429,
+    InputError: 422,
+    UnicodeError: 422,
+    SetupError: 501,
+    OSError: 500,
+}
 
 
 def create_app(folder: Path, access: Access | None = None) -> FastAPI:
@@ -71,4 +78,5 @@ def _tell_invalid(request: Request, error: Exception) -> JSONResponse:
     assert isinstance(error, RequestValidationError)
     fault = error.errors()[0]
     where = ".".join(map(str, fault["loc"][1:])) or "The request"
-    return JSONResponse({"detail": f"{where}: {fault['msg']}."}, 422)
+    cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
+    return JSONResponse({"detail": f"{where}: {cause}."}, 422)

@@ -1,12 +1,13 @@
 """The one folder that the server reads and writes."""
 
 import os
+import re
 import secrets
 from collections import deque
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from itertools import islice
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from emberline.runtime.errors import InputError
@@ -14,6 +15,8 @@ from emberline.runtime.errors import InputError
 MOST_FOLDERS_LISTED = 2000
 _DEEPEST_LISTED = 4
 _PAIRED = (".wtr", ".wnd")
+# Control characters, and what stands for bytes that are not UTF-8.
+_NOT_TEXT = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
 class NotFoundError(InputError):
@@ -52,14 +55,6 @@ class Workspace:
         exists = self._holds(path) and os.path.exists(path)  # noqa: PTH110 (it never raises)
         return self.name(path) if exists else None
 
-    def with_paths(self, settings: Any) -> Any:
-        """Dumped settings with every name among them as its `path`."""
-        return _each_path(settings, self.path)
-
-    def with_names(self, settings: Any, directory: Path) -> Any:
-        """The inverse of `with_paths`, for paths that start from `directory`."""
-        return _each_path(settings, lambda path: self.name(directory / path))
-
     def new_path(self, folder: str) -> Path:
         """A free place in one of the server's own folders. Later ones sort later."""
         return self.place(folder, f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}")
@@ -75,12 +70,9 @@ class Workspace:
         """Folders and the names of their files: the shallow and the new first, and no links."""
         return islice(self._folders(), MOST_FOLDERS_LISTED)
 
-    def files_ending(self, ending: str) -> list[Path]:
-        return [folder / n for folder, names in self.walk() for n in names if n.endswith(ending)]
-
     def without_root(self, text: str) -> str:
         """A message in the names that requests use."""
-        return text.replace(f"{self.root}{os.sep}", "")
+        return text.replace(f"{self.root}{os.sep}", "").replace(str(self.root), "the workspace")
 
     def _folders(self) -> Iterator[tuple[Path, list[str]]]:
         waiting = deque([(self.root, 0)])
@@ -88,7 +80,7 @@ class Workspace:
             folder, depth = waiting.popleft()
             try:
                 with os.scandir(folder) as listing:
-                    entries = [e for e in listing if e.name[0] != "." and not e.is_symlink()]
+                    entries = [e for e in listing if is_plain(e.name) and not e.is_symlink()]
             except OSError:
                 continue
             entries.sort(key=lambda entry: entry.name, reverse=True)
@@ -106,11 +98,23 @@ class Workspace:
 
 
 def is_plain(name: str) -> bool:
-    """Whether a relative path stays in its folder, on any system, and is not hidden."""
-    path = PurePosixPath(name)
-    odd = any(character in name for character in "\\:") or not name.isprintable()
-    hidden = any(part.startswith(".") for part in path.parts)
-    return bool(path.parts) and not (odd or hidden or path.is_absolute())
+    """Whether a file's name is text, and not hidden."""
+    return bool(name) and not name.startswith(".") and not _NOT_TEXT.search(name)
+
+
+def changed_ns(file: Path) -> int:
+    """A file that is replaced can keep an old time of modification, but not of change."""
+    status = file.stat()
+    return max(status.st_mtime_ns, status.st_ctime_ns)
+
+
+def each_path(value: Any, change: Callable[[Path], object]) -> Any:
+    """Dumped settings, with every path among them changed."""
+    if isinstance(value, dict):
+        return {key: each_path(part, change) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(each_path(part, change) for part in value)
+    return change(value) if isinstance(value, Path) else value
 
 
 def _companions(path: Path) -> Iterator[Path]:
@@ -123,9 +127,3 @@ def _companions(path: Path) -> Iterator[Path]:
         for file in path.parent.iterdir()
         if file.name.lower().startswith(stem) or file.suffix.lower() in _PAIRED
     )
-
-
-def _each_path(value: Any, change: Callable[[Path], object]) -> Any:
-    if isinstance(value, dict):
-        return {key: _each_path(part, change) for key, part in value.items()}
-    return change(value) if isinstance(value, Path) else value

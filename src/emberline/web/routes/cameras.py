@@ -139,7 +139,10 @@ def start_watch(request: WatchRequest, workspace: TheWorkspace, jobs: TheJobs) -
 def alerts(workspace: TheWorkspace) -> Alerts:
     """The latest alerts of every .jsonl file in the workspace, newest first."""
     found, errors = list[tuple[float, Path, int, AlertRecord]](), list[str]()
-    for file in workspace.files_ending(".jsonl"):
+    files = [
+        folder / n for folder, names in workspace.walk() for n in names if n.endswith(".jsonl")
+    ]
+    for file in files:
         try:
             changed = file.stat().st_mtime
             found += [

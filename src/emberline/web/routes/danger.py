@@ -9,6 +9,7 @@ import pandas as pd
 from fastapi import APIRouter
 from pydantic import BaseModel
 
+from emberline.danger.fires import FireOptions
 from emberline.danger.site import Site
 from emberline.runtime.atomic import new_folder
 from emberline.runtime.errors import InputError
@@ -32,14 +33,18 @@ class DangerRequest(Body):
     options: WeatherOptions = WeatherOptions()
     site: Site = Site()
     model: Path | None = None
+    as_station: str | None = None
+    """Which of the model's stations this is."""
     train: bool = False
     fires: Path | None = None
     """The record to train on. Without it, the weather's `fires` column."""
+    fire_options: FireOptions = FireOptions()
     until: date | None = None
 
 
 class Rating(BaseModel):
     path: str
+    weather: str
     files: list[str]
     stations: list[str]
     notes: list[str]
@@ -64,6 +69,7 @@ def rate(request: DangerRequest, workspace: TheWorkspace, jobs: TheJobs) -> JobS
         assert indices.table is not None
         return Rating(
             path=workspace.name(out),
+            weather=workspace.name(request.weather),
             files=files,
             stations=list(dict.fromkeys(indices.table.get("station", ()))),
             notes=[*map(workspace.without_root, dict.fromkeys([*indices.notes, *notes]))],
@@ -108,6 +114,7 @@ def _chances(
             station,
             model,
             fires=request.fires,
+            fire_options=request.fire_options,
             until=request.until,
             site=request.site,
             report=folder / "report.html",
@@ -119,6 +126,8 @@ def _chances(
             "its skill on unseen days."
         )
     if model:
-        chances = predict_danger(station, model, folder / "chances.csv", progress=progress)
+        chances = predict_danger(
+            station, model, folder / "chances.csv", request.as_station, progress
+        )
         notes, warnings = [*notes, *chances.notes], [*warnings, *chances.warnings]
     return notes, warnings

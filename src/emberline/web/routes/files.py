@@ -1,5 +1,6 @@
 """Listing, uploading and downloading the workspace's files."""
 
+import re
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -19,11 +20,17 @@ from emberline.web.routes.needs import Body, Named, TheWorkspace, confined
 router = APIRouter(tags=["files"])
 
 _MOST_LISTED = 500
-_RESULT_FOLDERS = ("danger", "scans", "drawings")
-_TABLES = (
-    *(".csv", ".tsv", ".txt", ".dat", ".gz", ".xlsx", ".wxs", ".wtr"),
-    *(".fw9", ".fw13", ".fw21", ".fwx", ".dly"),
-)
+_RESULTS = re.compile(r"drawings$|(danger|scans)/\d{8}-\d{6}-")
+_RASTERS = (".tif", ".tiff", ".asc", ".bil", ".hgt", ".jp2")
+_ENDINGS = {
+    "rasters": _RASTERS,
+    "shapes": (".shp", ".geojson", ".gpkg", ".kml", ".kmz", ".gpx"),
+    "tables": (
+        *(".csv", ".tsv", ".txt", ".dat", ".gz", ".xlsx", ".wxs", ".raws", ".wtr"),
+        *(".fw9", ".fw13", ".fw21", ".fwx", ".dly"),
+    ),
+    "farsite_fuels": (".fmd", ".fms"),
+}
 _SHOWN = {".jpg": "image/jpeg", ".png": "image/png", ".html": "text/html", ".txt": "text/plain"}
 # A page from the workspace may be anyone's, so it gets an origin of its own and no network.
 _SANDBOX = (
@@ -36,7 +43,10 @@ class Contents(BaseModel):
     """What could be opened, going by the files' names."""
 
     landscapes: list[str]
+    rasters: list[str]
+    shapes: list[str]
     tables: list[str]
+    farsite_fuels: list[str]
     danger_models: list[str]
     alerts: list[str]
 
@@ -44,8 +54,8 @@ class Contents(BaseModel):
 class Upload(BaseModel):
     folder: str
     files: list[str]
-    landscape: str | None
-    """The folder or file among them that looks like a landscape."""
+    landscapes: list[str]
+    """The folders and files among them that may be landscapes."""
 
 
 class WeatherRequest(Body):
@@ -62,23 +72,16 @@ class WeatherSpan(BaseModel):
 
 @router.get("/files")
 def contents(workspace: TheWorkspace) -> Contents:
-    """The landscapes, tables, danger models and alert files in the workspace."""
-    landscapes, tables = list[Path](), list[Path]()
+    """The workspace's files that could be inputs, by kind."""
+    found: dict[str, list[Path]] = {kind: [] for kind in Contents.model_fields}
     for folder, names in workspace.walk():
-        own = folder.parent.parent == workspace.root and folder.parent.name in _RESULT_FOLDERS
-        if not own and "arrival.tif" not in names:
-            landscapes += _landscapes(folder, names)
-            tables += [folder / name for name in names if name.lower().endswith(_TABLES)]
-
-    def named(paths: list[Path]) -> list[str]:
-        return [workspace.name(path) for path in paths[:_MOST_LISTED]]
-
-    return Contents(
-        landscapes=named(landscapes),
-        tables=named(tables),
-        danger_models=named(workspace.files_ending("model.json")),
-        alerts=named(workspace.files_ending(".jsonl")),
-    )
+        found["danger_models"] += [folder / name for name in names if name.endswith("model.json")]
+        found["alerts"] += [folder / name for name in names if name.endswith(".jsonl")]
+        if not _RESULTS.match(workspace.name(folder)) and "arrival.tif" not in names:
+            found["landscapes"] += _landscapes(folder, names)
+            for kind, endings in _ENDINGS.items():
+                found[kind] += [folder / name for name in names if name.lower().endswith(endings)]
+    return Contents(**{kind: [*map(workspace.name, found[kind][:_MOST_LISTED])] for kind in found})
 
 
 @router.post("/uploads", status_code=201)
@@ -86,11 +89,17 @@ def upload(files: list[UploadFile], workspace: TheWorkspace) -> Upload:
     """Store files in a new folder. Zips are unpacked."""
     folder = workspace.new_path("uploads")
     stored = uploads.store([_incoming(file) for file in files], folder)
-    landscapes = _landscapes(folder, [file.name for file in stored])
+    landscapes = [
+        landscape
+        for parent in sorted({file.parent for file in stored})
+        for landscape in _landscapes(
+            parent, [file.name for file in stored if file.parent == parent]
+        )
+    ]
     return Upload(
         folder=workspace.name(folder),
         files=[workspace.name(file) for file in stored],
-        landscape=workspace.name(landscapes[0]) if len(landscapes) == 1 else None,
+        landscapes=[workspace.name(landscape) for landscape in landscapes],
     )
 
 
@@ -131,7 +140,7 @@ def _incoming(file: UploadFile) -> uploads.Incoming:
 
 
 def _landscapes(folder: Path, names: list[str]) -> list[Path]:
-    rasters = [name for name in names if name.lower().endswith((".tif", ".tiff", ".asc", ".hgt"))]
+    rasters = [name for name in names if name.lower().endswith(_RASTERS)]
     whole = [folder / name for name in names if name.lower().endswith(".lcp")]
     if any(Path(name).stem.lower() in ("dem", "elevation") for name in rasters):
         return [folder, *whole]

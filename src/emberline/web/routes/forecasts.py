@@ -18,7 +18,7 @@ from emberline.spread.forecasting import Engine
 from emberline.spread.isochrones import outline
 from emberline.weather.periods import parse_time
 from emberline.web.jobs import JobState
-from emberline.web.routes.needs import Body, TheJobs, TheWorkspace, confined
+from emberline.web.routes.needs import Body, Latitude, Longitude, TheJobs, TheWorkspace, confined
 from emberline.web.workspace import Workspace
 from emberline.workflows.demo import run_demo, run_demo_chain
 from emberline.workflows.spread_run import RunSettings, SpreadSettings, run_spread
@@ -26,11 +26,12 @@ from emberline.workflows.spread_run import RunSettings, SpreadSettings, run_spre
 router = APIRouter(tags=["forecasts"])
 
 _ONE_DEMO, _ONE_DRAWING = threading.Lock(), threading.Lock()
+_Place = list[float]
 
 
 class _Geometry(Body):
     type: Literal["Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon"]
-    coordinates: list[Any]
+    coordinates: _Place | list[_Place] | list[list[_Place]] | list[list[list[_Place]]]
 
 
 class _Times(BaseModel):
@@ -62,7 +63,7 @@ class Conditions(SpreadSettings):
 
 
 class ForecastRequest(Conditions):
-    ignition: Drawing | tuple[float, float] | Path
+    ignition: Drawing | tuple[Longitude, Latitude] | Path
     """Shapes, a longitude and latitude, or a file."""
     fire_lines: Drawing | None = None
     """Drawn barriers, in place of the file `barriers`."""

@@ -1,6 +1,7 @@
 """Opening, drawing and fetching landscapes."""
 
 import io
+from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 from pathlib import Path
@@ -16,10 +17,13 @@ from emberline.runtime.errors import InputError
 from emberline.runtime.progress import Progress
 from emberline.sources.area import Area
 from emberline.sources.request import SOURCES, Request
-from emberline.spread.landscape_source import LandscapeSource, open_landscape
+from emberline.spread.fuel_state import FuelSettings
+from emberline.spread.landscape_source import LandscapeSource
 from emberline.spread.layers import LandscapeLayers
+from emberline.spread.scenario import open_fuelled_landscape
 from emberline.web.jobs import JobState
 from emberline.web.routes.needs import Body, Named, TheJobs, TheWorkspace, confined
+from emberline.web.workspace import changed_ns
 from emberline.workflows.fetch import fetch_place
 
 router = APIRouter(tags=["landscapes"])
@@ -35,6 +39,8 @@ class LandscapeFacts(BaseModel):
     fuels: dict[str, str]
     """The colours of the fuel tiles, by their meaning."""
     assumptions: list[str]
+    stamp: str
+    """Changes when its files do."""
 
 
 class FetchRequest(Body):
@@ -51,31 +57,47 @@ class Fetched(BaseModel):
     warnings: tuple[str, ...]
 
 
-def _landscape(
+@dataclass(frozen=True)
+class _Asked:
+    """A landscape as its files are now."""
+
+    path: Path
+    layers: str
+    fmd: Path | None
+    stamp: int
+
+
+def _asked(
     path: Named,
     workspace: TheWorkspace,
     layers: Annotated[str, Query(description="A forecast's `layers`, as JSON.")] = "{}",
-) -> LandscapeSource:
+    fmd: Annotated[str, Query(description="A file of custom fuel models.")] = "",
+) -> _Asked:
     try:
         given = confined(LandscapeLayers.model_validate_json(layers), workspace)
     except ValidationError as error:
         raise InputError(f"layers: {error.errors()[0]['msg']}.") from error
-    files = [path, *(path.iterdir() if path.is_dir() else ())]
-    files += [file for file in vars(given).values() if isinstance(file, Path)]
-    return _opened(path, given.model_dump_json(), max(file.stat().st_mtime_ns for file in files))
+    custom = workspace.path(fmd) if fmd else None
+    files = [path, *(path.iterdir() if path.is_dir() else path.parent.glob("*.prj"))]
+    files += [file for file in (*vars(given).values(), custom) if isinstance(file, Path)]
+    return _Asked(
+        path, given.model_dump_json(), custom, max(map(changed_ns, filter(Path.exists, files)))
+    )
 
 
 @lru_cache(maxsize=8)
-def _opened(path: Path, layers: str, changed_ns: int) -> LandscapeSource:
-    return open_landscape(path, LandscapeLayers.model_validate_json(layers))
+def _opened(asked: _Asked) -> LandscapeSource:
+    layers = LandscapeLayers.model_validate_json(asked.layers)
+    return open_fuelled_landscape(asked.path, layers, FuelSettings(fmd=asked.fmd))
 
 
-TheLandscape = Annotated[LandscapeSource, Depends(_landscape)]
+TheLandscape = Annotated[_Asked, Depends(_asked)]
 
 
 @router.get("/landscape")
-def landscape(source: TheLandscape, workspace: TheWorkspace) -> LandscapeFacts:
+def landscape(asked: TheLandscape, workspace: TheWorkspace) -> LandscapeFacts:
     """Check a landscape, and say where it is."""
+    source = _opened(asked)
     return LandscapeFacts(
         bounds=lon_lat_bounds(source.grid),
         shape=source.grid.shape,
@@ -83,12 +105,13 @@ def landscape(source: TheLandscape, workspace: TheWorkspace) -> LandscapeFacts:
         zooms=landscape_tiles.zooms(source.grid),
         fuels=landscape_tiles.FUEL_COLOURS,
         assumptions=[workspace.without_root(note) for note in source.assumptions],
+        stamp=str(asked.stamp),
     )
 
 
 @router.get("/landscape/{kind}/{zoom}/{x}/{y}.png", response_class=Response)
 def tile(
-    source: TheLandscape,
+    asked: TheLandscape,
     kind: Literal["relief", "fuel"],
     zoom: int,
     x: Annotated[int, InAddress(ge=0, lt=2**30)],
@@ -96,7 +119,7 @@ def tile(
 ) -> Response:
     """A Web Mercator tile of 512 pixels, of the shaded relief or of the fuel."""
     picture = io.BytesIO()
-    landscape_tiles.tile(source, kind, zoom, x, y).save(picture, "png", compress_level=1)
+    landscape_tiles.tile(_opened(asked), kind, zoom, x, y).save(picture, "png", compress_level=1)
     headers = {"Cache-Control": "private, max-age=60"}
     return Response(picture.getvalue(), headers=headers, media_type="image/png")
 
@@ -109,13 +132,10 @@ def fetch(request: FetchRequest, workspace: TheWorkspace, jobs: TheJobs) -> JobS
     wanted = Request(area, request.day or area.today(), sources=sources)
 
     def work(progress: Progress) -> Fetched:
-        warnings, weather = (
-            fetch_place(wanted, out, progress=progress).warnings,
-            out / "weather.csv",
-        )
+        warnings = fetch_place(wanted, out, progress=progress).warnings
         return Fetched(
             landscape=workspace.name(out),
-            weather=workspace.name(weather) if weather.exists() else None,
+            weather=workspace.find(out / "weather.csv"),
             warnings=warnings,
         )
 

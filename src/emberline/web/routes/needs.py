@@ -7,7 +7,7 @@ from fastapi import Depends, Query, Request
 from pydantic import BaseModel, ConfigDict
 
 from emberline.web.jobs import Jobs
-from emberline.web.workspace import Workspace
+from emberline.web.workspace import Workspace, each_path
 
 Settings = TypeVar("Settings", bound=BaseModel)
 
@@ -45,4 +45,4 @@ Latitude = Annotated[float, Query(ge=-90, le=90)]
 
 def confined(settings: Settings, workspace: Workspace) -> Settings:
     """The settings with every path among them checked, and found in the workspace."""
-    return settings.model_validate(workspace.with_paths(settings.model_dump()))
+    return settings.model_validate(each_path(settings.model_dump(), workspace.path))

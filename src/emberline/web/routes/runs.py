@@ -9,36 +9,22 @@ from typing import Annotated, Any
 
 import numpy as np
 from fastapi import APIRouter, Depends, Response
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from emberline.geo.lon_lat import is_lon_lat, parse_lon_lat
 from emberline.report.forecast_overlay import Overlay, overlay
 from emberline.runtime.atomic import remove_folder
 from emberline.runtime.errors import InputError
-from emberline.runtime.stored import read_stored
 from emberline.spread.isochrones import clock_time
 from emberline.spread.outputs import ALIGHT, BURNT_OUT, NO_ELEVATION
 from emberline.spread.stored_forecast import StoredForecast
 from emberline.web.routes.needs import Latitude, Longitude, Named, TheWorkspace
+from emberline.web.run_record import Record, find_inputs, read_record
 from emberline.web.workspace import Workspace
-from emberline.workflows.spread_record import FORMAT_VERSION
-from emberline.workflows.spread_run import KIND, RunSettings, SpreadSettings
 
 router = APIRouter(tags=["runs"])
 
 _MOST_LISTED = 200
 _AT_THE_START = {ALIGHT: "alight", BURNT_OUT: "burnt out", NO_ELEVATION: "no data"}
-
-
-class _Record(BaseModel):
-    """What the page needs of run.json."""
-
-    directory: Path
-    settings: dict[str, Any]
-    burned_ha: float
-    members_ha: dict[str, float]
-    assumptions: list[str]
-    warnings: list[str]
 
 
 class Listed(BaseModel):
@@ -51,13 +37,15 @@ class Listed(BaseModel):
 class Run(Listed):
     start: datetime
     end: datetime
-    members: int
     members_ha: dict[str, float]
     assumptions: list[str]
     warnings: list[str]
     files: list[str]
     settings: dict[str, Any] | None
     """With paths as names. None if an input is outside the workspace."""
+    is_fresh: bool
+    """Whether its inputs and Emberline's version are known to be as they were."""
+    members: int
 
 
 class Place(BaseModel):
@@ -83,30 +71,31 @@ TheForecast = Annotated[StoredForecast, Depends(_forecast)]
 @router.get("/runs")
 def runs(workspace: TheWorkspace) -> list[Listed]:
     """The latest forecasts, newest first."""
-    folders = [
-        folder for folder, names in workspace.walk() if {"run.json", "arrival.tif"} <= {*names}
-    ]
     found = []
-    for folder in sorted(folders, key=_written, reverse=True)[:_MOST_LISTED]:
-        with suppress(InputError):
-            found.append(_listed(folder, _record(folder), workspace))
-    return found
+    for folder, names in workspace.walk():
+        if {"run.json", "arrival.tif"} <= {*names}:
+            with suppress(InputError, OSError):
+                found.append(_listed(folder, read_record(folder), workspace))
+    return sorted(found, key=lambda run: run.written, reverse=True)[:_MOST_LISTED]
 
 
 @router.get("/run")
 def run(forecast: TheForecast, workspace: TheWorkspace) -> Run:
     """A forecast's figures, warnings, files and settings."""
-    folder, record = forecast.folder, _record(forecast.folder)
+    folder, record = forecast.folder, read_record(forecast.folder)
+    inputs = find_inputs(folder, record, workspace)
+    stale = [f"{name} has changed since this forecast was made." for name in inputs.changed]
     return Run(
         **dict(_listed(folder, record, workspace)),
         start=forecast.start,
         end=forecast.end,
-        members=record.settings.get("members", 1),
+        members=record.settings.members,
         members_ha=record.members_ha,
         assumptions=[workspace.without_root(note) for note in record.assumptions],
-        warnings=[workspace.without_root(note) for note in record.warnings],
+        warnings=[*stale, *map(workspace.without_root, record.warnings)],
         files=[file.name for file in _files(folder)],
-        settings=_settings(record, workspace),
+        settings=inputs.settings,
+        is_fresh=inputs.is_fresh,
     )
 
 
@@ -156,44 +145,18 @@ def run_zip(forecast: TheForecast) -> Response:
 @router.delete("/run", status_code=204)
 def delete_run(path: Named) -> None:
     """Delete the files that a forecast wrote. Any others in its folder stay."""
-    remove_folder(path, KIND)
+    remove_folder(path, f"spread {read_record(path).command}")
 
 
-def _record(folder: Path) -> _Record:
-    stored = read_stored(folder / "run.json", KIND, FORMAT_VERSION, KIND, "format_version")
-    try:
-        return _Record.model_validate(stored)
-    except ValidationError as error:
-        raise InputError(f"{folder / 'run.json'} is not a forecast's whole record.") from error
-
-
-def _listed(folder: Path, record: _Record, workspace: Workspace) -> Listed:
+def _listed(folder: Path, record: Record, workspace: Workspace) -> Listed:
     return Listed(
         path=workspace.name(folder),
-        written=_written(folder),
+        written=datetime.fromtimestamp((folder / "run.json").stat().st_mtime, UTC),
         burned_ha=record.burned_ha,
-        has_barriers=bool(record.settings.get("barriers")),
+        has_barriers=bool(record.settings.barriers),
     )
-
-
-def _written(folder: Path) -> datetime:
-    return datetime.fromtimestamp((folder / "run.json").stat().st_mtime, UTC)
 
 
 def _files(folder: Path) -> list[Path]:
     kinds = (".tif", ".gpkg", ".qml", ".html", ".json")
     return sorted(f for f in folder.iterdir() if f.suffix in kinds and not f.name.startswith("."))
-
-
-def _settings(record: _Record, workspace: Workspace) -> dict[str, Any] | None:
-    """Of a calibration, only those that all forecasts share."""
-    stored = record.settings
-    kind = RunSettings if stored.keys() <= RunSettings.model_fields.keys() else SpreadSettings
-    try:
-        settings = kind.model_validate({k: v for k, v in stored.items() if k in kind.model_fields})
-        given = settings.model_dump(exclude_defaults=True)
-        if place := str(given.get("ignition", "")):
-            given["ignition"] = parse_lon_lat(place, "") if is_lon_lat(place) else Path(place)
-        return dict(workspace.with_names(given, record.directory))
-    except (ValidationError, InputError):
-        return None

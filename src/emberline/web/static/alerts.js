@@ -3,7 +3,7 @@
 import { fileAddress, get } from "./api.js";
 import { button, byId, element, fillList, link } from "./dom.js";
 import { forecastAlert, openRun } from "./forecast_page.js";
-import { clock, day, zoneOf } from "./format.js";
+import { age, dayAndTime, minutesAgo, zoneOf } from "./format.js";
 import { dot, map, placeOf, shapesLayer, showMap } from "./map.js";
 import { action } from "./messages.js";
 import { showPage } from "./pages.js";
@@ -12,17 +12,23 @@ const EVERY_MS = 3000;
 const MOST_ON_MAP = 20;
 const BEARING_M = 20_000;
 const METRES_A_DEGREE = 111_200;
-const COLOUR = "#7b2cbf";
+const NEW_FOR_MIN = 6 * 60;
+const [NEW_COLOUR, OLD_COLOUR] = ["#7b2cbf", "#6c6478"];
 
 const marks = L.layerGroup().addTo(map);
 let known;
 
 byId("show-alerts").onchange = ({ target }) => (target.checked ? marks.addTo(map) : marks.remove());
 
-const when = ({ time }) =>
-  typeof time === "number"
-    ? `${time} s into the recording`
-    : `${clock(time).slice(0, 5)} on ${day(time)}, ${zoneOf(time)}`;
+const hasClock = ({ time }) => typeof time === "string";
+const hasBearing = (alert) => alert.camera && alert.bearing_deg != null;
+const isNew = (alert) => hasClock(alert) && minutesAgo(alert.time) < NEW_FOR_MIN;
+
+function when({ time }) {
+  if (!hasClock({ time })) return `${time} s into the recording`;
+  const said = `${dayAndTime(time)}, ${zoneOf(time)}`;
+  return minutesAgo(time) < 0 ? said : `${said} (${age(time)})`;
+}
 
 const title = (alert) =>
   `${alert.kind === "flame" ? "Flame" : "Smoke"} from ${alert.camera?.name ?? alert.source}`;
@@ -68,7 +74,7 @@ function buttons(alert) {
     );
   if (alert.forecast_failure)
     row.append(link("Its forecast failed: why", fileAddress(alert.forecast_failure)));
-  if (alert.position && typeof alert.time === "string") {
+  if (alert.position && hasClock(alert)) {
     row.append(
       button(
         "Forecast from here",
@@ -91,13 +97,14 @@ const popup = (alert) =>
 
 function mark(alert) {
   const [eye, end] = sightline(alert);
-  const style = { color: COLOUR, weight: 2, interactive: false, className: "alert-mark" };
+  const color = isNew(alert) ? NEW_COLOUR : OLD_COLOUR;
+  const style = { color, weight: 2, interactive: false, className: "alert-mark" };
   marks.addLayer(L.polyline([eye, end], { ...style, weight: 1.5, dashArray: "2 6" }));
   const region = (alert.position ?? alert.stretch)?.region;
   if (region) marks.addLayer(shapesLayer(region, style));
   const name = element("span", {}, alert.camera.name);
   marks.addLayer(
-    dot(eye, COLOUR, { bubblingMouseEvents: false })
+    dot(eye, color, { bubblingMouseEvents: false })
       .bindTooltip(name)
       .bindPopup(() => popup(alert)),
   );
@@ -105,7 +112,7 @@ function mark(alert) {
 
 function entry(alert) {
   const row = buttons(alert);
-  if (alert.bearing_deg != null) {
+  if (hasBearing(alert)) {
     const show = () => {
       map.fitBounds(L.latLngBounds(sightline(alert)).pad(0.6), { animate: false });
       map.openPopup(popup(alert), sightline(alert)[alert.position ? 1 : 0]);
@@ -125,20 +132,24 @@ function entry(alert) {
   );
 }
 
+function showCount(text, isUrgent) {
+  Object.assign(byId("alert-count"), { textContent: text, hidden: !text });
+  byId("alert-count").classList.toggle("urgent", isUrgent);
+}
+
 export async function refreshAlerts() {
-  const answer = await get("alerts");
-  if (known === (known = JSON.stringify(answer))) return;
-  const { alerts, errors } = answer;
+  const { alerts, errors } = await get("alerts");
+  const state = JSON.stringify([alerts, errors, alerts.map(when)]);
+  if (state === known) return;
+  known = state;
   fillList("alert-errors", errors);
   byId("no-alerts").hidden = alerts.length > 0;
-  Object.assign(byId("alert-count"), { textContent: alerts.length, hidden: !alerts.length });
+  const fresh = alerts.filter(isNew).length;
+  showCount(fresh ? `${fresh} new` : alerts.length || "", fresh > 0);
   byId("alerts").replaceChildren(...alerts.map(entry));
   byId("alert-key").hidden = !alerts.some((alert) => alert.camera);
   marks.clearLayers();
-  alerts
-    .filter((alert) => alert.camera && alert.bearing_deg != null)
-    .slice(0, MOST_ON_MAP)
-    .forEach(mark);
+  alerts.filter(hasBearing).slice(0, MOST_ON_MAP).forEach(mark);
 }
 
 /** A page that cannot reach the server must not look like one with no news. */
@@ -146,7 +157,7 @@ export async function followAlerts() {
   await refreshAlerts().catch((error) => {
     known = undefined;
     fillList("alert-errors", [`New alerts are not being shown. ${error.message}`]);
-    Object.assign(byId("alert-count"), { textContent: "offline", hidden: false });
+    showCount("offline", true);
   });
   setTimeout(followAlerts, EVERY_MS);
 }

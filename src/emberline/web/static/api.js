@@ -32,31 +32,57 @@ export const post = (route, body = {}) =>
     body: JSON.stringify(body),
   });
 
-/** Start a job, and give its result. The user, or the `signal`, may cancel it. */
-export const job = async (route, body, signal) => follow(await post(route, body), signal);
+/** For work of which only the latest counts: each call cancels the last, and gives a signal. */
+export function turns() {
+  let current;
+  return () => {
+    current?.abort(new Cancelled());
+    current = new AbortController();
+    return current.signal;
+  };
+}
 
-export async function follow(state, signal) {
-  const route = `jobs/${state.id}`;
+/** Once `signal` is cancelled, neither the answer nor the failure of `promise` gets through. */
+export const within = (signal, promise) => promise.finally(() => signal?.throwIfAborted());
+
+/** Start a job, and give its result. The user, or the `signal`, may cancel it. */
+export function job(route, body, signal) {
+  const result = post(route, body).then(({ id }) => {
+    sessionStorage.setItem(`jobs/${id}`, route);
+    return follow(`jobs/${id}`, signal);
+  });
+  return within(signal, result);
+}
+
+/** The routes and the results of this tab's jobs that were under way when it was loaded again. */
+export function resumeJobs() {
+  const own = Object.entries(sessionStorage).filter(([key]) => key.startsWith("jobs/"));
+  return own.map(([key, route]) => {
+    const result = follow(key).finally(() => sessionStorage.removeItem(key));
+    return [route, result];
+  });
+}
+
+async function follow(route, signal) {
   const cancel = () => remove(route).catch(() => {});
-  let bar;
   if (signal?.aborted) cancel();
   signal?.addEventListener("abort", cancel);
+  let bar, now;
   try {
-    while (["queued", "running"].includes((state = await get(route, { wait: 0.3 })).state)) {
-      bar ??= progressBar(state.title, cancel);
-      bar.update(
-        state.state === "queued" ? "waiting its turn" : state.stage,
-        state.done,
-        state.total,
-      );
+    for (;;) {
+      now = await get(route, { wait: 0.3 });
+      if (!["queued", "running"].includes(now.state)) break;
+      bar ??= progressBar(now.title, cancel);
+      bar.update(now.state === "queued" ? "waiting its turn" : now.stage, now.done, now.total);
     }
   } finally {
     bar?.close();
     signal?.removeEventListener("abort", cancel);
   }
-  if (state.state === "cancelled" || signal?.aborted) throw new Cancelled();
-  if (state.state === "failed") throw new Error(state.error);
-  return state.result;
+  sessionStorage.removeItem(route);
+  if (now.state === "cancelled") throw new Cancelled();
+  if (now.state === "failed") throw new Error(now.error);
+  return now.result;
 }
 
 /** `fetch` tells nothing of an upload's progress. */

@@ -1,12 +1,13 @@
 // Flame and smoke in dropped pictures and videos, and watching a recording.
 
 import { refreshAlerts } from "./alerts.js";
-import { fileAddress, job, upload } from "./api.js";
+import { fileAddress, job, turns, upload } from "./api.js";
 import { byId, fillList, link } from "./dom.js";
 import { percent } from "./format.js";
 import { listFiles, onUpload, readForm } from "./forms.js";
 import { action } from "./messages.js";
 
+const nextScan = turns();
 let scan;
 
 function showPicture() {
@@ -25,10 +26,17 @@ function showPicture() {
 
 async function scanUpload({ folder }) {
   byId("scan").hidden = true;
-  scan = await job("scans", { path: folder, interval_s: byId("interval").valueAsNumber });
+  const request = { path: folder, interval_s: byId("interval").valueAsNumber };
+  showScan(await job("scans", request, nextScan()));
+}
+
+export function showScan(result) {
+  scan = result;
   const [all, found] = [scan.pictures.length, scan.pictures.filter(({ fire }) => fire).length];
   const among = all > 1 ? ` in ${found ? `${found} of` : "any of"} ${all} pictures` : "";
-  byId("verdict").textContent = `${found ? "Flame or smoke" : "No flame or smoke found"}${among}`;
+  const unread = scan.errors.length ? `, but ${scan.errors.length} could not be read` : "";
+  byId("verdict").textContent =
+    `${found ? "Flame or smoke" : "No flame or smoke found"}${among}${unread}`;
   fillList("scan-errors", scan.errors);
   const first = Math.max(
     scan.pictures.findIndex(({ fire }) => fire),
@@ -41,6 +49,7 @@ async function scanUpload({ folder }) {
 
 async function watchRecording(event) {
   event.preventDefault();
+  byId("watched").textContent = "";
   const { frames, alerts, notes } = await job("watches", readForm(event.target));
   byId("watched").textContent = [`Frames watched: ${frames}. Alerts: ${alerts}.`, ...notes].join(
     " ",
@@ -51,7 +60,10 @@ async function watchRecording(event) {
 export function setUpCameras() {
   const [drop, form] = [byId("drop"), byId("watch-form")];
   onUpload(drop.lastChild, scanUpload);
-  drop.ondragover = (event) => (event.preventDefault(), drop.classList.add("over"));
+  drop.ondragover = (event) => {
+    event.preventDefault();
+    drop.classList.add("over");
+  };
   drop.ondragleave = () => drop.classList.remove("over");
   drop.ondrop = action(async (event) => {
     event.preventDefault();

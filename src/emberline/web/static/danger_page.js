@@ -1,6 +1,6 @@
 // A station's fire danger, day by day.
 
-import { fileAddress, get, job } from "./api.js";
+import { fileAddress, get, job, turns, within } from "./api.js";
 import { dailyChart } from "./chart.js";
 import { byId, chosen, element, fillList, link } from "./dom.js";
 import { day } from "./format.js";
@@ -30,7 +30,8 @@ const FLAGS = {
   input_missing: "An input of the model is absent, and was set to its mean.",
 };
 
-let [rating, days, picked] = [];
+const [nextRating, nextStation] = [turns(), turns()];
+let rating, days, picked;
 
 const card = (label, value, remark) =>
   element(
@@ -84,13 +85,17 @@ function showDay() {
     values: days[byId("series").value].slice(first),
     marked: picked - first,
     width: byId("danger-chart").clientWidth || 800,
-    pick: (index) => ((picked = first + index), showDay()),
+    pick(index) {
+      picked = first + index;
+      showDay();
+    },
   });
   byId("danger-chart").replaceChildren(chart);
 }
 
 async function showStation() {
-  days = await get("danger/days", { path: rating.path, station: byId("station").value || 0 });
+  const query = { path: rating.path, station: byId("station").value || 0 };
+  days = await within(nextStation(), get("danger/days", query));
   days.probability &&= days.probability.map((chance) => chance && 100 * chance);
   const names = Object.keys(SERIES).filter((name) => name in days);
   byId("series").replaceChildren(...names.map((name) => new Option(SERIES[name], name)));
@@ -100,11 +105,24 @@ async function showStation() {
   showDay();
 }
 
+/** No rating stays on show beside a form that did not make it. */
+function supersede() {
+  byId("rating").hidden = true;
+  byId("no-rating").hidden = false;
+  nextStation();
+  return nextRating();
+}
+
 async function rate(event) {
   event.preventDefault();
-  byId("rating").hidden = true;
-  rating = await job("danger", { ...readForm(event.target), train: chosen("-chance") === "train" });
+  const request = { ...readForm(event.target), train: chosen("-chance") === "train" };
+  await showRating(await job("danger", request, supersede()));
+}
+
+export async function showRating(result) {
+  rating = result;
   byId("no-rating").hidden = true;
+  byId("rated-file").textContent = `From ${rating.weather}`;
   byId("station").replaceChildren(...rating.stations.map((name, index) => new Option(name, index)));
   byId("station").hidden = rating.stations.length < 2;
   fillList("danger-warnings", rating.warnings);
@@ -118,6 +136,7 @@ async function rate(event) {
 export function setUpDanger() {
   byId("danger-form").onsubmit = action(rate);
   byId("danger-form").onchange = () => {
+    supersede();
     for (const way of ["train", "model"])
       byId(`chance-${way}`).disabled = chosen("-chance") !== way;
   };

@@ -18,7 +18,7 @@ let corners = [];
 export function pickTool(tool) {
   choose("tool", tool);
   byId("hint").textContent = HINTS[tool];
-  byId("load-perimeter").hidden = tool !== "perimeter";
+  byId("load-shapes").hidden = !(tool in LEAST_CORNERS);
   setCorners([]);
 }
 

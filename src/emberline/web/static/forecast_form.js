@@ -1,15 +1,18 @@
 // The landscape, the weather and the method, as the body of a request.
 
-import { post } from "./api.js";
-import { byId, choose, chosen } from "./dom.js";
-import { clock, day, localPart, zoneOf } from "./format.js";
-import { fillForm, readForm } from "./forms.js";
+import { post, turns, within } from "./api.js";
+import { byId, choose, chosen, fillList } from "./dom.js";
+import { dayAndTime, localPart, zoneOf } from "./format.js";
+import { fillForm, forgetLastFile, readForm } from "./forms.js";
+import { markWanted } from "./messages.js";
 
 const METRES_A_SECOND = { "km/h": 1 / 3.6, "m/s": 1, mph: 0.44704, kn: 1852 / 3600 };
 
 export const form = byId("forecast-form");
 /** The settings of an opened run that the form has no field for. */
 let carried = {};
+let lastLandscape = "";
+const nextSpan = turns();
 
 export function conditions() {
   const request = readForm(form, carried);
@@ -23,10 +26,7 @@ export function conditions() {
 export function checkComplete(then) {
   if (!form.landscape.value) throw new Error("Choose a landscape first.");
   const lacking = form.querySelectorAll("input:invalid, select:invalid");
-  for (const field of lacking) {
-    field.classList.add("wanted");
-    field.closest("details")?.setAttribute("open", "");
-  }
+  lacking.forEach(markWanted);
   if (lacking.length) throw new Error(`Fill in the fields marked in red, and ${then}.`);
 }
 
@@ -37,6 +37,7 @@ function setStart(time) {
 
 export function resetForm() {
   form.reset();
+  fillList("fetch-warnings", []);
   const now = new Date();
   setStart(`${new Date(now - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 16)}:00`);
   form.timezone.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
@@ -52,19 +53,34 @@ export function takeSettings({ start, weather: { wind_speed_ms, ...weather }, ..
   form["-unit"].value = unit;
   if (wind_speed_ms !== undefined)
     form["-speed"].value = +(wind_speed_ms / METRES_A_SECOND[unit]).toFixed(6);
-  if (start) setStart(start);
+  setStart(start);
+  lastLandscape = settings.landscape;
+  if (!weather.file) delete weather.options;
   carry(fillForm(form, { ...settings, weather }));
+}
+
+/** A landscape's own weather comes and goes with it. A station that was chosen apart stays. */
+export function followLandscape() {
+  const list = form["weather.file"];
+  if (!list.value || list.value.startsWith(`${lastLandscape}/`)) {
+    const own = `${form.landscape.value}/weather.csv`;
+    list.value = [...list.options].some(({ value }) => value === own) ? own : "";
+    forgetLastFile(list);
+  }
+  lastLandscape = form.landscape.value;
+  fillList("fetch-warnings", []);
+  carry({});
 }
 
 export function carry(settings) {
   carried = settings;
-  const names = (part) =>
+  const inWords = (part) =>
     Object.entries(part).flatMap(([key, value]) =>
-      value?.constructor === Object ? names(value) : key,
+      value?.constructor === Object ? inWords(value) : `${key} = ${value}`,
     );
-  byId("carried").hidden = !names(carried).length;
-  byId("carried").firstChild.textContent =
-    `Also from the opened run: ${names(carried).join(", ")}.`;
+  const said = inWords(carried).join(", ");
+  byId("carried").hidden = !said;
+  byId("carried").firstChild.textContent = `Also from the opened run: ${said}.`;
 }
 
 export function showWeatherFields() {
@@ -76,9 +92,10 @@ export function showWeatherFields() {
 export async function showWeatherSpan() {
   const { file, options } = conditions().weather ?? {};
   // A file that needs the run's start to be read is judged by the forecast itself.
-  const span = file && (await post("weather", { file, options }).catch(() => undefined));
-  const said = (time) => `${clock(time).slice(0, 5)} on ${day(time)}`;
-  byId("weather-span").textContent = span
-    ? `From ${said(span.first)} to ${said(span.last)}, ${zoneOf(span.last) ?? "in no stated zone"}.`
-    : "";
+  const asked = file ? post("weather", { file, options }).catch(() => {}) : Promise.resolve();
+  const span = await within(nextSpan(), asked);
+  if (!span) return;
+  const zone = zoneOf(span.last) ?? "in no stated zone";
+  byId("weather-span").textContent =
+    `From ${dayAndTime(span.first)} to ${dayAndTime(span.last)}, ${zone}.`;
 }

@@ -20,5 +20,18 @@ export function clock(time, minutesLater = 0) {
 export const day = (date) =>
   `${Number(date.slice(8, 10))} ${MONTHS[date.slice(5, 7) - 1]} ${date.slice(0, 4)}`;
 
+export const dayAndTime = (time) => `${time.slice(11, 16)} on ${day(time)}`;
+
+export const minutesAgo = (time) => (Date.now() - Date.parse(time)) / 60_000;
+
+/** Of a time that is past, in whole hours, days or years. */
+export function age(time) {
+  const hours = minutesAgo(time) / 60;
+  if (hours < 1) return "within the hour";
+  const [count, unit] =
+    hours < 48 ? [hours, "hour"] : hours < 2 * 8766 ? [hours / 24, "day"] : [hours / 8766, "year"];
+  return new Intl.RelativeTimeFormat("en").format(-Math.floor(count), unit);
+}
+
 export const minutesBetween = (earlier, later) =>
   (Date.parse(later) - Date.parse(earlier)) / 60_000;

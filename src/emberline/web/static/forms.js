@@ -19,25 +19,33 @@ export function readForm(form, start = {}) {
 function valueOf(field) {
   if (field.type === "checkbox") return field.checked;
   if (field.type === "number") return field.valueAsNumber;
-  const items = field.value
-    .split(",")
-    .map((item) => item.trim())
-    .filter(Boolean);
-  if (field.dataset.kind === "list") return items;
-  if (field.dataset.kind !== "pairs") return field.value.trim();
-  const pairs = items.map((item) => item.match(/^(.+?)\s*=\s*(.*)$/)?.slice(1));
-  if (pairs.includes(undefined))
-    throw new Error(`Write "${field.value}" like ${field.placeholder}.`);
+  const { kind } = field.dataset;
+  if (!kind) return field.value.trim();
+  if (kind === "list") return itemsOf(field.value, ",");
+  const pairs = itemsOf(field.value, kind === "pairs" ? "," : ";").map((item) => {
+    const [, key, value] = item.match(/^(.+?)\s*=\s*(.*)$/) ?? [];
+    if (!key) throw new Error(`Write "${field.value}" like ${field.placeholder}.`);
+    return [key, kind === "pairs" ? value : itemsOf(value, ",")];
+  });
   return Object.fromEntries(pairs);
 }
+
+const itemsOf = (text, mark) =>
+  text
+    .split(mark)
+    .map((item) => item.trim())
+    .filter(Boolean);
 
 /** Set the fields that `request` has values for, and give back what no field holds. */
 export function fillForm(form, request, prefix = "") {
   const rest = {};
   for (const [key, value] of Object.entries(request)) {
     const field = form.elements[prefix + key];
-    if (field) setField(field, value);
-    else if (value?.constructor !== Object) rest[key] = value;
+    if (field) {
+      setField(field, value);
+      // Nothing that changes a result may lie folded away.
+      field.closest("details")?.setAttribute("open", "");
+    } else if (value?.constructor !== Object) rest[key] = value;
     else {
       const inner = fillForm(form, value, `${prefix}${key}.`);
       if (Object.keys(inner).length) rest[key] = inner;
@@ -47,13 +55,33 @@ export function fillForm(form, request, prefix = "") {
 }
 
 export function setField(field, value) {
-  if (field.type === "checkbox") return void (field.checked = value);
-  const text =
-    field.dataset.kind === "pairs" ? Object.entries(value).map((pair) => pair.join("=")) : value;
+  if (field.type === "checkbox") {
+    field.checked = value;
+    return;
+  }
   if (field.options && ![...field.options].some((option) => option.value === value)) {
     field.add(new Option(shortName(value), value));
   }
-  field.value = [text].flat().join(", ");
+  const isPairs = value?.constructor === Object;
+  const items = isPairs ? Object.entries(value).map((pair) => pair.join("=")) : [value].flat();
+  field.value = field.dataset.was = items.join(", ");
+}
+
+/** As if the user had chosen it. */
+export function chooseFile(list, path) {
+  const { was = "" } = list.dataset;
+  setField(list, path);
+  list.dataset.was = was;
+  list.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/** What was said of one file, such as its units, must not be taken to hold for the next. */
+export function forgetLastFile(list) {
+  const stale = list.dataset.was ? list.dataset.describedBy.split(" ") : [];
+  for (const field of fieldsOf(list.form)) {
+    if (stale.some((start) => field.name.startsWith(start))) setField(field, "");
+  }
+  list.dataset.was = list.value;
 }
 
 /** Refill the lists of the workspace's files, keeping what is chosen. */
@@ -89,11 +117,13 @@ export function setUpForms() {
       field.name = `${place.dataset.weatherOptions}.${field.name}`;
     }
   }
+  for (const list of document.querySelectorAll("[data-described-by]")) {
+    list.addEventListener("change", () => forgetLastFile(list));
+  }
   for (const input of document.querySelectorAll("[data-fills]")) {
     onUpload(input, ({ files }) => {
-      const field = input.form.elements[input.dataset.fills];
-      setField(field, files.find((file) => /\.wtr$/i.test(file)) ?? files[0]);
-      field.dispatchEvent(new Event("change", { bubbles: true }));
+      const main = files.find((file) => /\.(wtr|shp)$/i.test(file)) ?? files[0];
+      chooseFile(input.form.elements[input.dataset.fills], main);
     });
   }
   const zones = ["UTC", ...Intl.supportedValuesOf("timeZone")];

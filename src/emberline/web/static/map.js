@@ -1,6 +1,6 @@
 // The map, and the landscape beneath everything else on it.
 
-import { address, get } from "./api.js";
+import { address, get, within } from "./api.js";
 import { byId, colourKey } from "./dom.js";
 
 export const map = L.map("map", {
@@ -16,7 +16,7 @@ map.createPane("fire").style.zIndex = 300;
 new ResizeObserver(() => byId("map").offsetWidth && map.invalidateSize()).observe(byId("map"));
 
 const ground = L.layerGroup().addTo(map);
-let [opened, fuel] = [];
+let opened, fuel;
 
 export const boundsOf = ([west, south, east, north]) =>
   L.latLngBounds([south, west], [north, east]);
@@ -59,16 +59,29 @@ export function closeLandscape() {
 }
 
 /** The view moves only if the landscape is another one. */
-export async function openLandscape(path, layers = {}) {
-  const query = { path, layers: JSON.stringify(layers) };
-  if (opened?.path === path && opened.layers === query.layers) return;
+export async function openLandscape(
+  { landscape: path, layers = {}, fuel: { fmd = "" } = {} },
+  signal,
+) {
+  const query = { path, layers: JSON.stringify(layers), fmd };
   const isNew = opened?.path !== path;
+  if (isNew) closeLandscape();
+  const facts = await within(signal, get("landscape", query)).catch((error) => {
+    if (!signal.aborted) closeLandscape();
+    throw error;
+  });
+  // In the tiles' address, so that the browser keeps none of an earlier state of the files.
+  query.stamp = facts.stamp;
+  const key = JSON.stringify(query);
+  if (opened?.key === key) return;
   closeLandscape();
-  const facts = await get("landscape", query);
-  closeLandscape();
-  opened = { ...query, bounds: boundsOf(facts.bounds) };
+  opened = { path, key, bounds: boundsOf(facts.bounds) };
   showMap();
   if (isNew) map.fitBounds(opened.bounds, { animate: false });
+  showGround(facts, query);
+}
+
+function showGround(facts, query) {
   const tiles = (kind, opacity) =>
     L.tileLayer(address(`landscape/${kind}/{z}/{x}/{y}.png`, query), {
       bounds: opened.bounds,
@@ -95,7 +108,8 @@ export async function openLandscape(path, layers = {}) {
 function showFuel() {
   const wanted = byId("show-fuel").checked;
   byId("fuel-keys").hidden = !wanted;
-  if (fuel) wanted ? ground.addLayer(fuel) : ground.removeLayer(fuel);
+  if (fuel && wanted) ground.addLayer(fuel);
+  else if (fuel) ground.removeLayer(fuel);
 }
 
 byId("show-fuel").onchange = showFuel;

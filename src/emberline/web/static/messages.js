@@ -34,7 +34,8 @@ export const action =
 
 export function progressBar(title, cancel) {
   const [text, bar] = [element("span", {}, title), element("progress")];
-  const shown = element("div", { className: "message" }, text, bar, button("Cancel", cancel));
+  const shown = element("div", { className: "message" }, text, bar);
+  if (cancel) shown.append(button("Cancel", cancel));
   byId("messages").append(shown);
   return {
     update(stage, done, total) {
@@ -48,13 +49,21 @@ export function progressBar(title, cancel) {
 
 /** The library's messages name options of the command line. Name their fields instead. */
 function pointAtFields(message) {
-  return message.replace(/--[a-z-]+/g, (option) => {
-    const field = document.querySelector(
-      `.page:not([hidden]) [data-option="${option}"]:enabled, dialog[open] [data-option="${option}"]`,
+  const elsewhere = new Set();
+  const text = message.replace(/(?<![\w-])--[a-z-]+/g, (option) => {
+    const fields = document.querySelectorAll(
+      `:is(.page:not([hidden]), dialog) [data-option="${option}"]:enabled`,
     );
-    if (!field) return option;
-    field.classList.add("wanted");
-    field.closest("details")?.setAttribute("open", "");
-    return `“${field.closest("label").firstChild.textContent}”`;
+    for (const field of fields) markWanted(field);
+    if (!fields.length) elsewhere.add(option);
+    return fields.length
+      ? `“${fields[0].ariaLabel ?? fields[0].labels[0].firstChild.textContent}”`
+      : option;
   });
+  return elsewhere.size ? `${text}\nOnly on the command line: ${[...elsewhere].join(", ")}.` : text;
+}
+
+export function markWanted(field) {
+  field.classList.add("wanted");
+  field.closest("details")?.setAttribute("open", "");
 }

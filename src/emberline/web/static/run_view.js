@@ -1,20 +1,35 @@
 // The forecast that is on show: its figures, its layers through time, and another to compare.
 
-import { address, fileAddress, get } from "./api.js";
+import { address, fileAddress, get, turns, within } from "./api.js";
 import { byId, choose, chosen, colourKey, element, fillList } from "./dom.js";
 import { FireLayer, OTHER, POSSIBLE } from "./fire_layer.js";
-import { clock, hectares, minutesBetween, percent, zoneOf } from "./format.js";
+import {
+  age,
+  clock,
+  dayAndTime,
+  hectares,
+  minutesAgo,
+  minutesBetween,
+  percent,
+  zoneOf,
+} from "./format.js";
 import { map, placeOf, shapesLayer, showMap } from "./map.js";
+import { progressBar } from "./messages.js";
 
 const PLAY_STEP_MS = 40;
+/** No country's clocks are further than this from the sun. */
+const MOST_HOURS_OFF_SUN = 3.5;
 const slider = byId("time");
 const firstOutline = L.layerGroup().addTo(map);
-let [shown, other, playing] = [];
+const nextQuestion = turns();
+let shown, other, playing;
 
 export const shownRun = () => shown;
 
 export async function loadRun(path) {
-  const [run, layer] = await Promise.all([get("run", { path }), FireLayer.load(path)]);
+  const bar = progressBar("Drawing the forecast");
+  const parts = Promise.all([get("run", { path }), FireLayer.load(path)]);
+  const [run, layer] = await parts.finally(bar.close);
   return { ...run, layer, duration: minutesBetween(run.start, run.end) };
 }
 
@@ -24,7 +39,6 @@ export function clearRun() {
   shown = undefined;
   stopPlaying();
   firstOutline.clearLayers();
-  map.closePopup();
   byId("fire-keys").replaceChildren();
   byId("result").hidden = byId("timeline").hidden = true;
 }
@@ -54,7 +68,9 @@ export function showRun(run) {
       ? `The middle 80% of ${run.members} members cover ${hectares(p10)} to ${hectares(p90)}.`
       : "One run, which shows no uncertainty.";
   const headline = `${hectares(run.burned_ha)} by ${clock(run.start, run.duration)}`;
-  showResult(headline, `${range} Times are ${zoneOf(run.start)}.`, run.warnings, true);
+  const ended = minutesAgo(run.end) > 0 ? ` The forecast's period ended ${age(run.end)}.` : "";
+  const times = `From ${dayAndTime(run.start)}. Times are ${zoneOf(run.start)}.${ended}`;
+  showResult(headline, `${range} ${times}`, [...zoneWarnings(run), ...run.warnings], true);
   fillList("assumptions", run.assumptions);
   byId("report").href = fileAddress(`${run.path}/report.html`);
   byId("zip").href = address("run/zip", { path: run.path });
@@ -67,6 +83,17 @@ export function showRun(run) {
   redraw();
 }
 
+/** The form's zone is at first the browser's, which may be far from the fire. */
+function zoneWarnings({ start, layer }) {
+  const offset = minutesBetween(start, `${start.slice(0, 19)}Z`) / 60;
+  const apart = Math.abs(offset - layer.bounds.getCenter().lng / 15) % 24;
+  const hours = Math.min(apart, 24 - apart);
+  if (hours <= MOST_HOURS_OFF_SUN) return [];
+  return [
+    `${zoneOf(start)} is about ${Math.round(hours)} hours from the fire's own time of day. Check the start's time zone.`,
+  ];
+}
+
 function showResult(headline, range, warnings, isFinished) {
   byId("headline").textContent = headline;
   byId("range").textContent = range;
@@ -77,20 +104,29 @@ function showResult(headline, range, warnings, isFinished) {
 
 export function compareWith(run, name = "the other run") {
   other?.layer.hide();
+  nextQuestion();
+  map.closePopup();
   other = run && { ...run, name };
   byId("baseline").value = run?.path ?? "";
   byId("comparison").hidden = !run;
   if (run) {
-    const change = shown.burned_ha - run.burned_ha;
-    const words = change
-      ? `${hectares(Math.abs(change))} ${change > 0 ? "more" : "less"} than`
-      : "The same area as";
-    byId("comparison").textContent =
-      `${words} ${name}, which has ` +
-      `${hectares(run.burned_ha)} by ${clock(shown.start, minutesBetween(shown.start, run.end))}.`;
+    byId("comparison").textContent = comparison(run, name);
     run.layer.show(true);
   }
   if (shown) redraw();
+}
+
+function comparison(run, name) {
+  const area = hectares(run.burned_ha);
+  if (minutesBetween(shown.end, run.end)) {
+    const end = `${dayAndTime(run.end)}, ${zoneOf(run.end)}`;
+    return `The other run ends at another time, with ${area} by ${end}. After that it is drawn as it ended.`;
+  }
+  const change = shown.burned_ha - run.burned_ha;
+  const words = change
+    ? `${hectares(Math.abs(change))} ${change > 0 ? "more" : "less"} than`
+    : "The same area as";
+  return `${words} ${name}, which has ${area}.`;
 }
 
 function redraw() {
@@ -115,12 +151,21 @@ function redraw() {
 export async function tellArrival([lon, lat]) {
   if (!shown)
     throw new Error("There is no finished forecast to ask. Light a fire, or wait for it.");
-  const run = shown;
+  const [run, compared, signal] = [shown, other, nextQuestion()];
   const ask = ({ path }) => get("run/place", { path, lon, lat });
-  const [first, ...rest] = arrivalInWords(await ask(run), run);
-  const inOther = other && (await ask(other).catch(() => undefined));
-  if (inOther)
-    rest.push(`In ${other.name}: ${arrivalInWords(inOther, other).slice(0, 2).join(" ")}`);
+  const [first, ...rest] = arrivalInWords(await within(signal, ask(run)), run);
+  const inOther =
+    compared &&
+    (await within(
+      signal,
+      ask(compared).catch(() => {}),
+    ));
+  if (inOther) {
+    const zone = zoneOf(compared.start) === zoneOf(run.start) ? "" : ` (${zoneOf(compared.start)})`;
+    rest.push(
+      `In ${compared.name}${zone}: ${arrivalInWords(inOther, compared).slice(0, 2).join(" ")}`,
+    );
+  }
   const lines = [element("b", {}, first), ...rest.map((line) => element("p", {}, line))];
   lines.push(
     element(
@@ -129,7 +174,7 @@ export async function tellArrival([lon, lat]) {
       `${lon.toFixed(5)}, ${lat.toFixed(5)} · ${zoneOf(run.start)}`,
     ),
   );
-  if (run === shown) map.openPopup(element("div", {}, ...lines), placeOf([lon, lat]));
+  map.openPopup(element("div", {}, ...lines), placeOf([lon, lat]));
 }
 
 function arrivalInWords(place, run) {
@@ -156,7 +201,8 @@ function arrivalInWords(place, run) {
 }
 
 function stopPlaying() {
-  playing = void clearInterval(playing);
+  clearInterval(playing);
+  playing = undefined;
   byId("play").textContent = "Play";
 }
 
