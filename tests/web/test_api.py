@@ -2,6 +2,7 @@ import base64
 import io
 import json
 import re
+import shutil
 import threading
 import zipfile
 import zlib
@@ -83,6 +84,31 @@ def test_a_drawn_run_outlives_the_server_and_can_be_repeated(workspace, emberlin
     assert {"perimeters.gpkg", "report.html", "run.json"} <= set(packed.namelist())
     assert emberline("spread", "repeat", workspace / again, "--out", tmp_path / "third").status == 0
     np.testing.assert_array_equal(raster(tmp_path / "third" / "arrival.tif"), arrival)
+
+
+def test_a_run_finds_its_inputs_in_a_moved_workspace_but_not_their_namesakes(
+    client, workspace, tmp_path
+):
+    path = client.work("runs", forecast(members=1))["run"]
+    settings = client.ask("run", path=path)["settings"]
+    copy = shutil.copytree(workspace, tmp_path / "elsewhere")
+    with served(copy) as moved:
+        assert moved.ask("run", path=path)["settings"] == settings
+        shutil.rmtree(copy / "plain")
+        write_plain(copy / "plain", Grid(GRID.crs, GRID.transform, (900, 900)))
+        assert moved.ask("run", path=path)["settings"] is None
+
+
+@pytest.mark.parametrize("name", ["fuel.tif", "fuel_fbp.tif"])
+def test_a_run_says_when_its_landscape_has_changed(client, workspace, name):
+    path = client.work("runs", forecast(members=1))["run"]
+    assert client.ask("run", path=path)["is_fresh"]
+    stamp = client.ask("landscape", path="plain")["stamp"]
+    write_raster(workspace / "plain" / name, np.full(GRID.shape, 2, np.int16), GRID, GRID, name="")
+    run = client.ask("run", path=path)
+    assert not run["is_fresh"]
+    assert run["warnings"][0].startswith(f"plain/{name} has changed")
+    assert client.ask("landscape", path="plain")["stamp"] != stamp
 
 
 def test_the_first_outline_is_the_unperturbed_fire(client, workspace):
@@ -268,6 +294,13 @@ def test_a_scan_past_the_limit_is_refused_and_leaves_nothing(client, workspace, 
         "scans", {"path": client.upload(frames).json()["folder"]}
     )
     assert not list(workspace.glob("scans/*"))
+
+
+def test_a_scan_names_the_files_that_it_did_not_look_at(client):
+    files = {"a.jpg": next(CAMERAS.glob("north/*.jpg")).read_bytes(), "b.raw": b"1"}
+    scan = client.work("scans", {"path": client.upload(files).json()["folder"]})
+    assert [picture["file"] for picture in scan["pictures"]] == ["a.jpg"]
+    assert [error.split()[0] for error in scan["errors"]] == ["b.raw"]
 
 
 def test_a_file_that_is_not_alerts_hides_no_others(client, workspace):

@@ -13,11 +13,12 @@ import rasterio
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+from emberline.geo.grid import Grid
 from emberline.spread.demo import write_demo_inputs
 from emberline.workflows.demo import CAMERAS, FRAME_INTERVAL_S
 
 from ..sources.conftest import services  # noqa: F401 (a fixture)
-from .serving import place, served, write_station
+from .serving import GRID, place, served, write_plain, write_station
 
 DESKTOP, TABLET = {"width": 1440, "height": 900}, {"width": 820, "height": 1180}
 expect.set_options(timeout=90_000)
@@ -177,7 +178,9 @@ def test_a_perimeter_and_a_fire_line_are_compared_and_outlive_a_restart(page, wo
         expect(page.locator("#headline")).to_have_text(re.compile(f"^{free['burned_ha']:.0f} ha"))
 
 
-def test_the_first_outline_comes_before_an_ensemble_that_can_be_cancelled(page, workspace):
+def test_the_first_outline_comes_before_an_ensemble_that_is_cancelled_after_a_reload(
+    page, client, workspace
+):
     open_plain(page)
     click_cell(page, 80, 40)
     expect(page.locator(".message.error")).to_contain_text("marked in red")
@@ -187,10 +190,36 @@ def test_the_first_outline_comes_before_an_ensemble_that_can_be_cancelled(page, 
     fill(page, "#forecast-form", fields)
     expect(page.locator("path.first-outline")).to_be_visible()
     expect(page.locator(".message")).to_contain_text("burning")
+    expect(page.locator("#headline")).to_contain_text("First outline")
+    page.reload()
     page.click(".message >> text=Cancel")
     expect(page.locator(".message")).to_have_count(0)
-    expect(page.locator("#headline")).to_contain_text("First outline")
+    assert client.ask("jobs") == []
     assert not list(workspace.glob("runs/*"))
+
+
+def test_the_map_follows_the_form_and_the_files_as_they_are_now(page, workspace):
+    held = []
+    page.route("**/api/landscape?path=plain*", lambda route: held.append(route), times=1)
+    write_plain(workspace / "small", Grid(GRID.crs, GRID.transform, (120, 120)))
+    page.reload()
+    for name in ("plain", "small"):
+        page.select_option("#forecast-form [name=landscape]", name)
+    expect(page.locator("#landscape-facts")).to_contain_text("120 × 120")
+    with page.expect_request_finished(lambda request: "landscape?path=plain" in request.url):
+        held[0].continue_()
+    set_west_wind(page)
+    expect(page.locator("#landscape-facts")).to_contain_text("120 × 120")
+
+    fill(page, "#forecast-form", {"timezone": "Asia/Tokyo"})
+    click_cell(page, 80, 40)
+    grass = shown_run(page, workspace)[0]["burned_ha"]
+    expect(page.locator("#warnings")).to_contain_text("UTC+09:00 is about 7 hours from the fire's")
+    expect(page.locator("#range")).to_contain_text("period ended")
+    with rasterio.open(workspace / "small" / "fuel.tif", "r+") as file:
+        file.write(np.full((1, 120, 120), 181, np.int16))
+    page.dispatch_event("[name=hours]", "change")
+    assert shown_run(page, workspace)[0]["burned_ha"] < grass / 10
 
 
 def test_uploads_ask_for_what_their_files_do_not_say(page, workspace, tmp_path):
@@ -214,6 +243,8 @@ def test_uploads_ask_for_what_their_files_do_not_say(page, workspace, tmp_path):
     rows, columns = np.nonzero(np.isfinite(shown_run(page, workspace)[1]))
     assert rows.mean() < 120
     assert columns.mean() == pytest.approx(100, abs=8)
+    page.set_input_files("[data-fills='weather.file']", tmp_path / "météo.csv")
+    expect(page.locator("[name='weather.options.timezone']")).to_have_value("")
 
 
 def test_a_folder_is_uploaded_and_a_place_is_fetched(page, workspace):
@@ -249,6 +280,8 @@ def test_a_stations_file_gives_indices_and_chances(page, workspace, tmp_path):
     )
     expect(page.locator(".fact b").first).to_have_text(f"{chances.probability[date]:.1%}")
     expect(page.locator(".fact b").last).to_have_text(f"{indices.kbdi[date]:.0f}")
+    fill(page, "#danger-form", {"latitude": -40})
+    expect(page.locator("#rating")).to_be_hidden()
 
 
 def test_a_dropped_picture_and_a_video_show_their_masks(page, tmp_path):
@@ -282,6 +315,7 @@ def test_the_demo_goes_from_smoke_on_a_camera_to_a_forecast(page, workspace, tmp
     page.click("text=Open the demo")
     truth = np.argwhere(shown_run(page, workspace)[1] == 0)[0]
     expect(page.locator("#alert-count")).to_have_text("2")
+    expect(page.locator("#alert-count")).to_have_class("badge")
     expect(page.locator("path.alert-mark")).to_have_count(4)
     page.click("nav >> text=Cameras")
     page.click("text=Open its forecast")

@@ -200,6 +200,23 @@ def test_uploads_stay_in_their_own_folder(client, workspace, tmp_path):
     assert written == {workspace / stored["folder"]}
 
 
+def test_a_zip_keeps_its_folders_apart(client, workspace):
+    files = {f"My fire/{file.name}": file.read_bytes() for file in (workspace / "plain").iterdir()}
+    others = ("old/fuel_fbp.tif", "old/Thumbs.db", "Thumbs.db", "shots/1.00\u202fPM.png")
+    files |= {f"My fire/{name}": "" for name in others} | {"__MACOSX/My fire/x": ""}
+    stored = client.upload({"fire.zip": zipped(files)}).json()
+    names = {name.removeprefix(f"{stored['folder']}/") for name in stored["files"]}
+    assert names == {"dem.tif", "fuel.tif", "old/fuel_fbp.tif", "shots/1.00\u202fPM.png"}
+    assert client.ask("landscape", path=stored["landscapes"][0])["shape"] == [160, 200]
+
+
+def test_odd_neighbours_do_not_close_a_landscape(client, workspace, outside):
+    (workspace / "plain" / ".venv").symlink_to(outside)
+    (workspace / "plain" / "m\udce9t\udce9o.csv").touch()
+    assert client.ask("files")["landscapes"] == ["plain"]
+    assert client.ask("landscape", path="plain")["shape"] == [160, 200]
+
+
 def test_an_uploaded_page_runs_with_no_access_to_the_server(client):
     page, drawing = client.upload({"a.html": b"<script></script>", "a.svg": b""}).json()["files"]
     policy = client.get("/api/file", params={"path": page}).headers["Content-Security-Policy"]
@@ -215,7 +232,8 @@ def test_uploads_past_a_limit_are_refused_and_leave_nothing(client, workspace, m
     refused = {
         "may unpack to": {"a.zip": zipped({"a.tif": bytes(2_000_000)})},
         "may hold 3 files": {"a.zip": zipped(dict.fromkeys("abcd", ""))},
-        "Two files are called": {"a.zip": zipped({"x/dem.tif": "", "y/DEM.tif": ""})},
+        "Two files are called": {"a.zip": zipped({"dem.tif": "", "DEM.tif": ""})},
+        "name of a folder": {"a.zip": zipped({"x": "", "x/dem.tif": ""})},
         "damaged": {"a.csv": b"1", "a.zip": zipped({"a.tif": "abc"})[:-30]},
     }
     for cause, files in refused.items():

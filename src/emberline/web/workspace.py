@@ -120,10 +120,12 @@ def each_path(value: Any, change: Callable[[Path], object]) -> Any:
 def _companions(path: Path) -> Iterator[Path]:
     """What a reader may open besides `path`: a folder's files, or a file's sidecars."""
     if path.is_dir():
-        return path.rglob("*")
+        for entry in path.iterdir():
+            if not entry.name.startswith("."):
+                is_plain_folder = entry.is_dir() and not entry.is_symlink()
+                yield from _companions(entry) if is_plain_folder else [entry]
+        return
     stem = path.name.lower().partition(".")[0]
-    return (
-        file
-        for file in path.parent.iterdir()
-        if file.name.lower().startswith(stem) or file.suffix.lower() in _PAIRED
-    )
+    for file in path.parent.iterdir():
+        if file.name.lower().startswith(stem) or file.suffix.lower() in _PAIRED:
+            yield file

@@ -20,7 +20,7 @@ from emberline.spread.layers import LandscapeLayers
 from emberline.web.jobs import JobState
 from emberline.web.routes.forecasts import Conditions, NewRun
 from emberline.web.routes.needs import Body, TheJobs, TheWorkspace, confined
-from emberline.web.workspace import Workspace
+from emberline.web.workspace import Workspace, is_plain
 from emberline.workflows.detect_chain import ChainSettings
 from emberline.workflows.detect_forecast import ForecastSettings, forecast_alert
 from emberline.workflows.detect_scan import scan
@@ -104,8 +104,9 @@ def start_scan(request: ScanRequest, workspace: TheWorkspace, jobs: TheJobs) -> 
                 progress=_within_frames(progress),
             )
         with (out / "scan.csv").open(encoding="utf-8", newline="") as table:
-            pictures = [_judged(row) for row in csv.DictReader(table) if not row["error"]]
-        errors = [workspace.without_root(error) for error in summary.errors]
+            rows = list(csv.DictReader(table))
+        pictures = [_judged(row) for row in rows if not row["error"]]
+        errors = [*map(workspace.without_root, summary.errors), *_passed_over(source, rows)]
         return Scan(path=workspace.name(out), pictures=pictures, errors=errors)
 
     return jobs.start("Looking for fire", work)
@@ -197,6 +198,13 @@ def _judged(row: dict[str, str]) -> Judged:
         | {"file": Path(row["file"]).name, "stem": row["stem"].removeprefix("./")}
         | {"time_s": row["time_s"] or None, "boxes": json.loads(row["boxes"])}
     )
+
+
+def _passed_over(source: Path, rows: list[dict[str, str]]) -> list[str]:
+    """A file that was not looked at must not seem to show no fire."""
+    seen = {Path(row["file"]).name for row in rows}
+    names = sorted({file.name for file in source.rglob("*") if file.is_file()} - seen)
+    return [f"{name} is no picture or video of a known kind." for name in names if is_plain(name)]
 
 
 def _within_frames(progress: Progress) -> Progress:

@@ -17,7 +17,7 @@ from emberline.runtime.progress import Progress
 from emberline.weather.options import WeatherOptions
 from emberline.web.jobs import JobState
 from emberline.web.routes.needs import Body, Named, TheJobs, TheWorkspace, confined
-from emberline.workflows.danger_indices import StationFile, write_indices
+from emberline.workflows.danger_indices import StationFile, count_flags, write_indices
 from emberline.workflows.danger_predict import predict_danger
 from emberline.workflows.danger_train import train_danger
 
@@ -67,13 +67,16 @@ def rate(request: DangerRequest, workspace: TheWorkspace, jobs: TheJobs) -> JobS
             notes, warnings = _chances(request, station, folder, progress)
             files = sorted(file.name for file in folder.iterdir())
         assert indices.table is not None
+        # The chances' count of flags takes in that of the indices.
+        repeated = count_flags(indices.table) if "chances.csv" in files else ()
+        warnings += [warning for warning in indices.warnings if warning not in repeated]
         return Rating(
             path=workspace.name(out),
             weather=workspace.name(request.weather),
             files=files,
             stations=list(dict.fromkeys(indices.table.get("station", ()))),
             notes=[*map(workspace.without_root, dict.fromkeys([*indices.notes, *notes]))],
-            warnings=[*map(workspace.without_root, dict.fromkeys([*warnings, *indices.warnings]))],
+            warnings=[*map(workspace.without_root, dict.fromkeys(warnings))],
         )
 
     return jobs.start("Rating the danger", work)

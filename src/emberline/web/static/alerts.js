@@ -128,6 +128,7 @@ function entry(alert) {
     element("h2", {}, `${title(alert)}, ${when(alert)}`),
     picture,
     element("p", {}, where(alert)),
+    element("p", { className: "muted" }, alert.file),
     row,
   );
 }

@@ -26,7 +26,7 @@ export function conditions() {
 export function checkComplete(then) {
   if (!form.landscape.value) throw new Error("Choose a landscape first.");
   const lacking = form.querySelectorAll("input:invalid, select:invalid");
-  lacking.forEach(markWanted);
+  markWanted(lacking);
   if (lacking.length) throw new Error(`Fill in the fields marked in red, and ${then}.`);
 }
 
@@ -63,7 +63,7 @@ export function takeSettings({ start, weather: { wind_speed_ms, ...weather }, ..
 export function followLandscape() {
   const list = form["weather.file"];
   if (!list.value || list.value.startsWith(`${lastLandscape}/`)) {
-    const own = `${form.landscape.value}/weather.csv`;
+    const own = `${form.landscape.value}/weather.csv`.replace(/^\.\//, "");
     list.value = [...list.options].some(({ value }) => value === own) ? own : "";
     forgetLastFile(list);
   }

@@ -110,6 +110,7 @@ export async function openRun(path) {
   const bounds = boundsOf(run.layer.likely_bounds);
   map.invalidateSize().fitBounds(bounds, { animate: false, maxZoom: 16 });
   pickTool("ask");
+  for (const id of ["result", "tools"]) byId(id).scrollIntoView({ block: "nearest" });
   await Promise.all([listRuns(), inputs.showWeatherSpan()]);
 }
 

@@ -49,21 +49,25 @@ export function progressBar(title, cancel) {
 
 /** The library's messages name options of the command line. Name their fields instead. */
 function pointAtFields(message) {
-  const elsewhere = new Set();
+  const [wanted, elsewhere] = [[], new Set()];
   const text = message.replace(/(?<![\w-])--[a-z-]+/g, (option) => {
     const fields = document.querySelectorAll(
       `:is(.page:not([hidden]), dialog) [data-option="${option}"]:enabled`,
     );
-    for (const field of fields) markWanted(field);
+    wanted.push(...fields);
     if (!fields.length) elsewhere.add(option);
     return fields.length
       ? `“${fields[0].ariaLabel ?? fields[0].labels[0].firstChild.textContent}”`
       : option;
   });
+  markWanted(wanted);
   return elsewhere.size ? `${text}\nOnly on the command line: ${[...elsewhere].join(", ")}.` : text;
 }
 
-export function markWanted(field) {
-  field.classList.add("wanted");
-  field.closest("details")?.setAttribute("open", "");
+export function markWanted(fields) {
+  for (const field of fields) {
+    field.classList.add("wanted");
+    field.closest("details")?.setAttribute("open", "");
+  }
+  fields[0]?.scrollIntoView({ block: "nearest" });
 }

@@ -40,7 +40,7 @@ export function clearRun() {
   stopPlaying();
   firstOutline.clearLayers();
   byId("fire-keys").replaceChildren();
-  byId("result").hidden = byId("timeline").hidden = true;
+  byId("result").hidden = byId("timeline").hidden = byId("see-warnings").hidden = true;
 }
 
 export function showFirstOutline({ outline, area_ha, warnings }) {
@@ -98,6 +98,8 @@ function showResult(headline, range, warnings, isFinished) {
   byId("headline").textContent = headline;
   byId("range").textContent = range;
   fillList("warnings", warnings);
+  byId("see-warnings").textContent = `${warnings.length} warning${warnings.length > 1 ? "s" : ""}`;
+  byId("see-warnings").hidden = !warnings.length;
   byId("finished").hidden = !isFinished;
   byId("result").hidden = false;
 }
@@ -216,5 +218,6 @@ byId("play").onclick = () => {
     if (slider.value === slider.max) stopPlaying();
   }, PLAY_STEP_MS);
 };
+byId("see-warnings").onclick = () => byId("result").scrollIntoView({ block: "nearest" });
 slider.oninput = redraw;
 for (const radio of document.getElementsByName("layer")) radio.onchange = redraw;
