@@ -36,10 +36,10 @@ class Case(NamedTuple):
 _AT = "{},{}".format(*PLACE)
 _FIRE = f"land --weather station.csv --ignition {_AT} --start {START}"
 _RUNS = ("200² cells, 3 h", "3"), ("2,000² cells, 24 h", "24")
-_FIRES = ("2 fires on 100² cells", ""), ("3 fires on 400² cells", "fire_2")
+_FIRES = ("2 fires on 100² cells", ""), ("3 fires on 300² cells", "fire_2")
 _YEARS = ("3 years of hours", ""), ("30 years of hours", "")
-_CLIPS = ("4 s of 480 × 320", ""), ("8 s of 1920 × 1080", "")
-_PICTURES = ("8 pictures", ""), ("64 pictures", "")
+_CLIPS = ("4 s of 480 × 320", ""), ("4 s of 1920 × 1080", "")
+_PICTURES = ("8 pictures", ""), ("32 pictures", "")
 
 CASES = [
     Case("demo", "demo.run_demo", "", ("its own", ""), None),
@@ -69,7 +69,7 @@ CASES = [
         "spread_calibrate.calibrate_spread",
         "fire_0 --weather station.csv --perimeters fire_0/perimeters.gpkg --hours 6",
         ("3 perimeters on 100² cells", ""),
-        ("3 perimeters on 400² cells", ""),
+        ("3 perimeters on 300² cells", ""),
     ),
     Case("spread train", "spread_train.train_model", "fire_0 fire_1 {}", *_FIRES, ".json"),
     Case(
@@ -84,14 +84,14 @@ CASES = [
         "spread_risk.run_risk",
         "land --weather station.csv --months 6-9 --hours 6 --assets homes.gpkg --fires {}",
         ("200 fires, 200² cells", "200"),
-        ("2,000 fires, 2,000² cells", "2000"),
+        ("1,000 fires, 2,000² cells", "1000"),
     ),
     Case(
         "spread plan",
         "spread_plan.run_plan",
         "fire_0 --weather station.csv --months 6-9 --hours 4 {}",
         ("200 fires, 100² cells, 10 ha", "--fires 200 --budget 10ha"),
-        ("1,000 fires, 400² cells, 50 ha", "--fires 1000 --budget 50ha"),
+        ("500 fires, 300² cells, 30 ha", "--fires 500 --budget 30ha"),
     ),
     Case(
         "spread scar",
@@ -143,21 +143,21 @@ CASES = [
         "synth_render.render_scene",
         "scene.toml --size {}",
         ("320 × 180", "320x180"),
-        ("1280 × 720", "1280x720"),
+        ("960 × 540", "960x540"),
     ),
     Case(
         "synth dataset",
         "synth_dataset.make_dataset",
         "--seed 731 --count {}",
         ("8 pictures", "8"),
-        ("32 pictures", "32"),
+        ("24 pictures", "24"),
     ),
     Case(
         "detect scan",
         "detect_scan.scan",
         "photos --masks masks",
         ("a picture of 480 × 320", ""),
-        ("6 of 1920 × 1080", ""),
+        ("3 of 1920 × 1080", ""),
         ".csv",
     ),
     Case(

@@ -30,7 +30,7 @@ def write_inputs(folder, large, seed):
     made_up.write_bands(folder / "after", place, burnt=True)
     place.write_shapes(folder / "homes.gpkg", place.points(place.side // 2))
     for number in range(3):
-        near = replace(place, side=400 if large else 100, seed=seed + number)
+        near = replace(place, side=300 if large else 100, seed=seed + number)
         made_up.write_past_fire(folder / f"fire_{number}", near, _START)
 
     hours = made_up.weather(_START, 365 * (30 if large else 3) - 10, 10, seed)
@@ -41,9 +41,9 @@ def write_inputs(folder, large, seed):
     made_up.write_weather_grid(folder / "grid.nc", _START, 100 if large else 10, 365, seed)
 
     pixels = (1920, 1080) if large else (480, 320)
-    made_up.write_pictures(folder / "photos", 6 if large else 1, pixels, seed=seed)
-    made_up.write_video(folder / "clip.mp4", 8 if large else 4, pixels, seed)
-    made_up.write_labelled(folder / "labelled", 64 if large else 8, (480, 320), seed)
+    made_up.write_pictures(folder / "photos", 3 if large else 1, pixels, seed=seed)
+    made_up.write_video(folder / "clip.mp4", 4, pixels, seed)
+    made_up.write_labelled(folder / "labelled", 32 if large else 8, (480, 320), seed)
     for name, bearing_deg in (("west", 90), ("north", 180)):
         made_up.write_alerts(folder / f"{name}.jsonl", place, _START, 300 * large or 1, bearing_deg)
     (folder / "scene.toml").write_text(_SCENE.format(seed))
