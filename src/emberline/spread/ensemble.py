@@ -140,11 +140,11 @@ def burn_all(
 
     patches, counts, heat, kept = [], np.zeros(alight.shape, np.uint16), None, 0
     for fire, patch in map_in_order(burn_one, members, threads_for(alight.size, threads)):
-        if patch.ticks.size:
-            watch(patch.box)
         patches.append(patch)
         kept += patch.ticks.size
         _check_memory(kept, len(patches), len(members))
+        if patch.ticks.size:
+            watch(patch.box)
         counts[patch.box] += patch.ticks != _NEVER
         if fire.intensity_kw_m is not None:
             heat = np.zeros((*alight.shape, 2), np.float32) if heat is None else heat

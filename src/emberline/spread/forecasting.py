@@ -25,6 +25,8 @@ from emberline.spread.scenario import Box, Scenario, Scene, grown
 
 DEFAULT_MEMBERS = 100
 MOST_MEMBERS = 2000
+MOST_WORK = 2_000_000_000_000
+"""Members times hours times the cells of the window."""
 
 Engine = Literal["front", "automaton"]
 
@@ -78,9 +80,10 @@ def forecast(scenario: Scenario, method: Method, progress: Progress = silent) ->
         max(whole.shape) if math.prod(whole.shape) <= _READ_WHOLE_CELLS else _FIRST_MARGIN_CELLS
     )
     while True:
+        box = grown(ignition, margin, whole.shape)
+        _check_work(method.members, scenario.hours, math.prod(whole.window(*box).shape))
         try:
-            scene = scenario.scene(grown(ignition, margin, whole.shape))
-            return forecast_scene(scene, method, whole, progress)
+            return forecast_scene(scenario.scene(box), method, whole, progress)
         except _OutgrownError:
             margin *= 2
 
@@ -151,6 +154,15 @@ def _automaton(scene: Scene, method: Method) -> _Burner:
         return Burn(cells.astype(np.int32), arrival_s)
 
     return _Burner(burn, automaton.assumptions)
+
+
+def _check_work(members: int, hours: float, cells: int) -> None:
+    if members * hours * cells > MOST_WORK:
+        raise InputError(
+            f"{members:,} members for {hours:g} hours on {cells:,} cells is too much: the product "
+            f"may be {MOST_WORK:,} at most. Give fewer --members or --hours, or a larger "
+            "--cell-size."
+        )
 
 
 def _check_room(box: Box, scene: Scene, whole: Grid) -> None:

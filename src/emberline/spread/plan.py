@@ -18,7 +18,7 @@ from emberline.spread.assets import Assets
 from emberline.spread.breaks import HEADINGS, Break, Budget, Cutter, Segment
 from emberline.spread.fire_set import FireSet
 from emberline.spread.fire_tree import flame_classes
-from emberline.spread.members import Burn
+from emberline.spread.members import Burn, threads_for
 from emberline.spread.planner import Objective, Planner, cells_of
 from emberline.spread.risk import mean_and_error
 from emberline.spread.stencil import REACH
@@ -166,6 +166,7 @@ def _judge(
     progress: Progress,
 ) -> Trial:
     grounds = [fires.ground.without(cells) for cells in layouts]
+    threads = threads_for(fires.fuel.size * len(grounds), threads)
     near = [_marked(cells, fires.fuel, REACH).ravel() for cells in layouts]
 
     def burn_on_each(fire: int) -> tuple[Burn, Burn, list[float]]:
