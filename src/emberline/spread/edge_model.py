@@ -108,7 +108,8 @@ def edge_steering(factors: EdgeFactors, model: SpreadModel) -> Steering:
 
 def _established(front: Front) -> Floats:
     """By period, from 0 to 1: how far the fire is like those that edge models learn from."""
-    mapped_ha = np.count_nonzero(front.fire.outlined) * front.landscape.grid.cell_area_ha
+    mapped = np.count_nonzero(front.fire.outlined) if len(front.sources) else 0
+    mapped_ha = mapped * front.landscape.grid.cell_area_ha
     aged = np.maximum(front.weather.bounds_s[:-1] / 3600 / FREE_RUN_H - 1, 0)
     return np.asarray(np.minimum(mapped_ha / ESTABLISHED_HA + aged, 1))
 

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
-from emberline.behaviour.fbp_season import usual_season
 from emberline.runtime.arrays import Floats, Integers
 from emberline.runtime.errors import InputError
 from emberline.spread.fuel_state import FuelSettings, FuelState, RothermelFuels, fuel_state
@@ -83,12 +82,7 @@ class FireDays:
         if isinstance(fuels, RothermelFuels):
             shape = len(self.bounds_s) - 1, len(fuels.fuels), 5
             return replace(fuels, moistures=np.broadcast_to(fuels.moistures[hours], shape))
-        season = usual_season(self.start(day).date(), *self.place)
-        season = replace(
-            season,
-            foliar_moisture_pct=self.settings.foliar_moisture or season.foliar_moisture_pct,
-            curing_pct=self.settings.curing or season.curing_pct,
-        )
+        season = self.settings.season(self.start(day).date(), *self.place)
         moisture, bui = fuels.fine_moisture[hours], fuels.bui[hours]
         return replace(fuels, fine_moisture=moisture, bui=bui, season=season)
 

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from emberline.spread.front_solver import MEMO, MEMO_SIZE, Workspace, advance
 from emberline.spread.fuel_state import FuelState
 from emberline.spread.ground import lay_ground
 from emberline.spread.landscape import Landscape
-from emberline.spread.members import Burn, Member
+from emberline.spread.members import Burn, Errors, Member
 from emberline.spread.start import FireStart
 from emberline.spread.stencil import REACH, stencils_for
 from emberline.weather.periods import WeatherPeriods
@@ -134,10 +135,9 @@ class Front:
 
     def conditions(self, member: Member) -> Conditions:
         """The weather and fuel as this member has them."""
-        weather, steering, errors = self.weather, self.steering, member.errors
+        weather, steering = self.weather, self.steering
         terms, fine_moisture = self.fuels.tables(member.moisture_scale)
-        random = generator(member.seed, 1)
-        paces, rates, turns = random.standard_normal((3, PATCHES**2), np.float32)
+        paces, rates, turns, row, column = _patches(member.seed, member.errors)
         grass = np.array([fuel.group == "grass" for fuel in self.fuels.fuels])
         wind_change = steering.wind_change * member.wind_changes(weather.bounds_s)
         gale_share = steering.gale_share * gale.dryness(fine_moisture, grass)
@@ -151,12 +151,12 @@ class Front:
             wind_frame=self.wind_frames,
             wind_change=wind_change.astype(np.complex64),
             pace=np.full(fine_moisture.shape, member.pace_scale * steering.pace, np.float32),
-            patch_pace=np.exp(errors.patch_pace * paces),
-            patch_rate=rate_scale * np.exp(errors.patch_rate * rates),
-            patch_turn=np.exp(1j * np.radians(errors.patch_direction) * turns).astype(np.complex64),
+            patch_pace=paces,
+            patch_rate=rate_scale * rates,
+            patch_turn=turns,
             patches_per_cell=self.ground.cell_width_m / PATCH_M,
-            patch_row=random.random(),
-            patch_column=random.random(),
+            patch_row=row,
+            patch_column=column,
             embers_per_mw_m=embers * member.ember_scale * steering.ember_scale,
             seed=member.seed,
         )
@@ -207,3 +207,22 @@ class Front:
             )
         space: Workspace = self._local.space
         return space
+
+
+@lru_cache(maxsize=4)
+def _patches(
+    seed: int, errors: Errors
+) -> tuple[Floats32, Floats32, NDArray[np.complex64], float, float]:
+    """A member's local factors on the pace, the rate and the wind, and where its patches begin.
+
+    They are kept, because calibration and risk burn one member again and again.
+    """
+    random = generator(seed, 1)
+    paces, rates, turns = random.standard_normal((3, PATCHES**2), np.float32)
+    return (
+        np.exp(errors.patch_pace * paces),
+        np.exp(errors.patch_rate * rates),
+        np.exp(1j * np.radians(errors.patch_direction) * turns).astype(np.complex64),
+        random.random(),
+        random.random(),
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 from typing import Annotated
 
@@ -55,6 +56,15 @@ class FuelSettings(BaseModel):
 
     def custom_fuels(self) -> dict[int, FuelModel]:
         return read_custom_fuels(self.fmd) if self.fmd else {}
+
+    def season(self, day: date, longitude: float, latitude: float, elevation_m: float) -> Season:
+        """The place's usual season on that day, but for what is given."""
+        usual = usual_season(day, longitude, latitude, elevation_m)
+        return replace(
+            usual,
+            foliar_moisture_pct=self.foliar_moisture or usual.foliar_moisture_pct,
+            curing_pct=self.curing or usual.curing_pct,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,12 +224,7 @@ def _canadian(
             dc=settings.dc,
         )
     elevation_m = float(landscape.elevation_m[landscape.burnable].mean())
-    season = usual_season(run.start.date(), longitude, latitude, elevation_m)
-    season = replace(
-        season,
-        foliar_moisture_pct=settings.foliar_moisture or season.foliar_moisture_pct,
-        curing_pct=settings.curing or season.curing_pct,
-    )
+    season = settings.season(run.start.date(), longitude, latitude, elevation_m)
     ffmc, buis = found.ffmc[-run.count :], found.bui[-run.count :]
     summary = f"In the run, FFMC is {ffmc.min():.0f} to {ffmc.max():.0f} and BUI {buis.max():.0f}."
     notes = (*air.notes, *found.assumptions, summary, season.assumption)

@@ -163,9 +163,11 @@ class Risk:
         use_ha = [self.influence_ha.flat[route] for route in routes]
         cell, rows = self.grid.transform.a, list[tuple[object, ...]]()
         for at in np.argsort([-use.sum() for use in use_ha], kind="stable"):
+            if len(rows) == MOST_PATHS:
+                break
             line = shapely.LineString(self.centres(routes[at])).simplify(cell)
             taken = shapely.union_all([row[-1] for row in rows]).buffer(_SAME_ROUTE * line.length)
-            if len(rows) < MOST_PATHS and line.intersection(taken).length < line.length / 2:
+            if line.intersection(taken).length < line.length / 2:
                 length_km = line.length / cell * self.grid.cell_width_m / 1000
                 fire = largest[at]
                 figures = length_km, float(use_ha[at].mean()), fire + 1, self.sizes_ha[fire]

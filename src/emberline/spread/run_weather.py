@@ -26,6 +26,7 @@ from emberline.weather.wind import WindGrids, open_wind_grids
 from emberline.weather.wind_field import WindField
 
 LONGEST_SPIN_UP_S = 365 * 86_400.0
+EVEN_WIND_NOTE = "The wind is the same everywhere, at 10 m in the open: terrain does not steer it."
 
 # Where grids give the run's wind, this stands for the wind that dried the fuel before it.
 _SPIN_UP_WIND_MS = 3.0
@@ -88,12 +89,8 @@ class WeatherSource:
             wind = given.wind_speed_ms or 0.0, given.wind_from_deg or 0.0
             periods = steady_periods(start, hours, *wind, given.temperature_c, given.humidity_pct)
         if self.grids is None:
-            note = (
-                "The wind is the same everywhere, at 10 m in the open: terrain does not steer it."
-            )
-            return RunWeather(
-                replace(periods, assumptions=(*periods.assumptions, note)), earlier, None
-            )
+            notes = (*periods.assumptions, EVEN_WIND_NOTE)
+            return RunWeather(replace(periods, assumptions=notes), earlier, None)
         field = self.grids.on(grid, start, hours)
         return RunWeather(_with_wind_of(field, periods), earlier, field)
 

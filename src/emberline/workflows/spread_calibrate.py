@@ -7,7 +7,6 @@ from itertools import pairwise
 from pathlib import Path
 
 import shapely
-from pydantic import AwareDatetime
 
 from emberline.geo.grid import Grid
 from emberline.runtime.atomic import check_folder, new_folder
@@ -26,6 +25,7 @@ from emberline.spread.outputs import write_outlines
 from emberline.spread.run_weather import open_weather
 from emberline.spread.scenario import Scenario, open_fuelled_landscape
 from emberline.weather.zones import parse_zone
+from emberline.workflows.spread_record import Time
 from emberline.workflows.spread_run import SpreadSettings, write_run
 
 KIND = "spread calibrate"
@@ -58,9 +58,9 @@ class CalibrationSettings(SpreadSettings):
     perimeters: tuple[Path, ...] = ()
     hotspots: Path | None = None
     ignition: str | Path | None = None
-    start: AwareDatetime | None = None
+    start: Time | None = None
     """The ignition's time."""
-    until: AwareDatetime | None = None
+    until: Time | None = None
     hours: float | None = None
 
 

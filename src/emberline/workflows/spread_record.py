@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict
+from pydantic_core import TzInfo
 
 from emberline import __version__
 from emberline.spread.edge_model import default_model
@@ -14,6 +16,15 @@ from emberline.spread.layers import LandscapeLayers
 from emberline.spread.model_file import SpreadModel, load_model
 
 FORMAT_VERSION = 1
+
+
+def _with_named_offset(time: datetime) -> datetime:
+    """Pydantic's own zone, from text, would be shown as -07:00 where Python's is UTC-07:00."""
+    parsed = isinstance(time.tzinfo, TzInfo)
+    return datetime.fromisoformat(time.isoformat()) if parsed else time
+
+
+Time = Annotated[AwareDatetime, AfterValidator(_with_named_offset)]
 
 
 class BurnSettings(BaseModel):

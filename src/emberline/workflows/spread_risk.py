@@ -28,6 +28,7 @@ from emberline.spread.model_file import SpreadModel
 from emberline.spread.risk import Risk, mean_and_error
 from emberline.spread.risk_outputs import risk_writers
 from emberline.spread.risk_tally import RiskJob
+from emberline.spread.run_weather import EVEN_WIND_NOTE
 from emberline.spread.scenario import MOST_HOURS, open_fuelled_landscape
 from emberline.weather.read import read_weather
 from emberline.weather.table import Weather
@@ -134,7 +135,7 @@ def open_study(settings: FireSettings) -> Study:
     fires = FireSet(landscape, fuel, density, days, model, settings.spotting, settings.seed)
     assets = _assets(settings, fires, notes, warnings)
     notes += [*days.assumptions, *landscape.assumptions, *fires.ground.assumptions]
-    notes.append("The wind is the same everywhere, at 10 m in the open: terrain does not steer it.")
+    notes.append(EVEN_WIND_NOTE)
     named = settings.ignitions, settings.barriers, settings.assets, settings.model
     files = *source.files, *settings.weather.files, *named, settings.fuel.fms, settings.fuel.fmd
     return Study(

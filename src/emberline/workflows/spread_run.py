@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import AwareDatetime
 
 from emberline.report.spread import write_report
 from emberline.runtime.atomic import check_folder, new_folder
@@ -21,7 +20,7 @@ from emberline.spread.outputs import write_forecast
 from emberline.spread.run_weather import WeatherSettings, open_weather
 from emberline.spread.scenario import Scenario, open_fuelled_landscape
 from emberline.weather.zones import parse_zone
-from emberline.workflows.spread_record import BurnSettings, write_record
+from emberline.workflows.spread_record import BurnSettings, Time, write_record
 
 KIND = "spread run"
 
@@ -42,7 +41,7 @@ class SpreadSettings(BurnSettings):
 class RunSettings(SpreadSettings):
     ignition: str | Path
     """"LON,LAT", or a file of points, lines or perimeters."""
-    start: AwareDatetime
+    start: Time
     hours: float
     engine: Engine = "front"
     warnings: tuple[str, ...] = ()

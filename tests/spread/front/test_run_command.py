@@ -55,6 +55,7 @@ def test_a_run_writes_outputs_that_agree_and_can_be_repeated(run, emberline, tmp
         "spread", "repeat", tmp_path / "run" / "run.json", "--out", tmp_path / "again"
     )
     assert again.status == 0, again.err
+    assert "Times are UTC-07:00." in again.out
     assert (read(tmp_path / "again" / "arrival.tif") == arrival).all()
 
 
@@ -115,6 +116,12 @@ def test_a_growing_window_gives_the_forecast_of_the_whole(run, tmp_path, monkeyp
     whole, window = (read(tmp_path / out / "arrival.tif") for out in ("whole", "window"))
     assert (whole > 0).sum() > 50
     assert window == pytest.approx(whole, abs=0.1)
+
+
+def test_the_most_members_for_the_most_hours_are_refused_on_a_large_window(run):
+    outcome = run(*WIND, "--members", 2000, "--hours", 720, "--cell-size", 7)
+    assert outcome.status == 2
+    assert "2,000 members for 720 hours" in outcome.err
 
 
 def test_help_loads_no_heavy_library():
