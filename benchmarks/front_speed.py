@@ -36,10 +36,10 @@ START = "2026-08-01T10:00-07:00"
 REPEATS = 5
 # A child's peak memory starts at its parent's, so a small process starts the command.
 STOPWATCH = """
-import resource, subprocess, sys, time
-began = time.perf_counter()
+import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print([time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024])
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print([used.ru_utime + used.ru_stime, used.ru_maxrss / 1024])
 """
 
 
@@ -111,14 +111,11 @@ def write_landscape(folder, repeats):
 
 
 def timed(*arguments):
-    """The quicker of two runs: seconds and peak megabytes."""
+    """CPU seconds and peak megabytes."""
     command = [Path(sys.executable).with_name("emberline"), *map(str, arguments)]
-    results = [
-        json.loads(subprocess.check_output([sys.executable, "-c", STOPWATCH, *command]))
-        for _ in range(2)
-    ]
-    seconds, megabytes = min(results)
-    return f"{seconds:.2f}", f"{megabytes:.0f}"
+    printed = subprocess.check_output([sys.executable, "-c", STOPWATCH, *command])
+    seconds, megabytes = json.loads(printed)
+    return f"{seconds:.1f}", f"{megabytes:.0f}"
 
 
 def command_rows(folder):
@@ -129,10 +126,10 @@ def command_rows(folder):
         record = json.loads((folder / "run" / "run.json").read_text(encoding="utf-8"))
         return name, f"{record['members_ha']['p50']:,.0f}", *figures
 
-    yield "`emberline --help`", "", *timed("--help")
     steady = ("--start", START, "--wind-speed", f"{case.WIND_KMH}km/h")
     steady += ("--wind-from", case.WIND_FROM_DEG)
     hills = (folder / "hills", "--ignition", write_landscape(folder / "hills", 1), *steady)
+    row("to fill Numba's cache", *hills, "--hours", 1)
     yield row("1,000 × 1,000, 24 h, 100 members", *hills, "--hours", 24)
     yield row("the same, `--model none`", *hills, "--hours", 24, "--model", "none")
     huge = (folder / "huge", "--ignition", write_landscape(folder / "huge", 10), *steady)
@@ -142,10 +139,6 @@ def command_rows(folder):
         day += ("--start", "2017-07-31T00:00-06:00", "--hours", 24)
         yield row("Rice Ridge, 24 h, 100 members", *day)
         yield row("the same, one member", *day, "--members", 1)
-        model = folder / "model.json"
-        yield "`spread train` on Rice Ridge", "", *timed("spread", "train", fire, "--out", model)
-        automaton = ("--members", 1, "--engine", "automaton", "--model", model)
-        yield row("Rice Ridge, one member, automaton with that model", *day, *automaton)
 
 
 if __name__ == "__main__":
@@ -156,4 +149,4 @@ if __name__ == "__main__":
     print()
     with tempfile.TemporaryDirectory() as scratch:
         rows = list(command_rows(Path(scratch)))
-    print_table(["command", "median member, ha", "seconds", "peak MB"], rows)
+    print_table(["command", "median member, ha", "CPU s", "peak MB"], rows)
