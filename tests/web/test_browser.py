@@ -189,7 +189,7 @@ def test_the_first_outline_comes_before_an_ensemble_that_is_cancelled_after_a_re
     fields = {"members": 2000, "hours": 200, "-speed": 18, "weather.wind_from_deg": 270}
     fill(page, "#forecast-form", fields)
     expect(page.locator("path.first-outline")).to_be_visible()
-    expect(page.locator(".message")).to_contain_text("burning")
+    expect(page.locator(".message", has_text="burning")).to_be_visible()
     expect(page.locator("#headline")).to_contain_text("First outline")
     page.reload()
     page.click(".message >> text=Cancel")

@@ -76,7 +76,8 @@ def _tell(request: Request, error: Exception) -> JSONResponse:
 
 def _tell_invalid(request: Request, error: Exception) -> JSONResponse:
     assert isinstance(error, RequestValidationError)
-    fault = error.errors()[0]
+    # Of a field that takes several forms, the one that the value came nearest to.
+    fault = max(error.errors(), key=lambda fault: len(fault["loc"]))
     where = ".".join(map(str, fault["loc"][1:])) or "The request"
     cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
     return JSONResponse({"detail": f"{where}: {cause}."}, 422)

@@ -71,7 +71,8 @@ class Workspace:
         return islice(self._folders(), MOST_FOLDERS_LISTED)
 
     def without_root(self, text: str) -> str:
-        """A message in the names that requests use."""
+        """A message in the names that requests use, and fit to be sent as UTF-8."""
+        text = text.encode(errors="replace").decode()
         return text.replace(f"{self.root}{os.sep}", "").replace(str(self.root), "the workspace")
 
     def _folders(self) -> Iterator[tuple[Path, list[str]]]:

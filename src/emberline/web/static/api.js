@@ -1,7 +1,8 @@
 // The server's JSON API.
 
-import { Cancelled, progressBar } from "./messages.js";
+import { Cancelled, progressBar, waiting } from "./messages.js";
 
+const WAITING = "Waiting for the server";
 const NO_SERVER = "The server does not answer. Is `emberline serve` still running?";
 
 export const address = (route, query) =>
@@ -47,7 +48,7 @@ export const within = (signal, promise) => promise.finally(() => signal?.throwIf
 
 /** Start a job, and give its result. The user, or the `signal`, may cancel it. */
 export function job(route, body, signal) {
-  const result = post(route, body).then(({ id }) => {
+  const result = waiting(WAITING, post(route, body)).then(({ id }) => {
     sessionStorage.setItem(`jobs/${id}`, route);
     return follow(`jobs/${id}`, signal);
   });
@@ -70,7 +71,8 @@ async function follow(route, signal) {
   let bar, now;
   try {
     for (;;) {
-      now = await get(route, { wait: 0.3 });
+      const asked = get(route, { wait: 0.3 });
+      now = await (bar ? asked : waiting(WAITING, asked));
       if (!["queued", "running"].includes(now.state)) break;
       bar ??= progressBar(now.title, cancel);
       bar.update(now.state === "queued" ? "waiting its turn" : now.stage, now.done, now.total);

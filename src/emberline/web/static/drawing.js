@@ -18,7 +18,7 @@ let corners = [];
 export function pickTool(tool) {
   choose("tool", tool);
   byId("hint").textContent = HINTS[tool];
-  byId("load-shapes").hidden = !(tool in LEAST_CORNERS);
+  for (const drawn in LEAST_CORNERS) byId(`load-${drawn}`).hidden = tool !== drawn;
   setCorners([]);
 }
 

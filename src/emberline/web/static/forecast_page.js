@@ -6,7 +6,7 @@ import { pickTool, setUpDrawing } from "./drawing.js";
 import * as inputs from "./forecast_form.js";
 import { listFiles, onUpload } from "./forms.js";
 import { boundsOf, closeLandscape, map, openLandscape, shapesLayer } from "./map.js";
-import { action } from "./messages.js";
+import { action, waiting } from "./messages.js";
 import * as view from "./run_view.js";
 import { listRuns, markShownRun, setUpSavedRuns } from "./saved_runs.js";
 
@@ -29,7 +29,7 @@ const point = (coordinates) => ({ ignition: coordinates, shapes: { type: "Point"
 
 function shapesOf(path) {
   const crs = form["layers.crs"].value.trim();
-  return get("shapes", crs ? { path, crs } : { path });
+  return waiting("Reading the shapes", get("shapes", crs ? { path, crs } : { path }));
 }
 
 /** Cancel whatever would change the map, and give the signal of what comes next. */
@@ -94,6 +94,7 @@ function display(run) {
 /** Show a saved run, and take its settings so that it can be changed. */
 export async function openRun(path) {
   const signal = supersede();
+  pickTool("ask");
   const run = await within(signal, view.loadRun(path));
   [fire, lines] = [{}, []];
   try {
@@ -109,7 +110,6 @@ export async function openRun(path) {
   display(run);
   const bounds = boundsOf(run.layer.likely_bounds);
   map.invalidateSize().fitBounds(bounds, { animate: false, maxZoom: 16 });
-  pickTool("ask");
   for (const id of ["result", "tools"]) byId(id).scrollIntoView({ block: "nearest" });
   await Promise.all([listRuns(), inputs.showWeatherSpan()]);
 }
@@ -163,11 +163,15 @@ function setLines(features) {
   return forecast();
 }
 
-async function loadShapes({ files }) {
-  const path = files.find((file) => SHAPE_FILE.test(file)) ?? files[0];
-  const isLine = chosen("tool") === "line";
-  const shapes = await shapesOf(path);
-  await (isLine ? setLines([...lines, ...shapes.features]) : light({ ignition: path, shapes }));
+const shapeFile = (files) => files.find((file) => SHAPE_FILE.test(file)) ?? files[0];
+
+async function loadPerimeter({ files }) {
+  await light({ ignition: shapeFile(files), shapes: await shapesOf(shapeFile(files)) });
+}
+
+async function loadLines({ files }) {
+  const { features } = await shapesOf(shapeFile(files));
+  await setLines([...lines, ...features]);
 }
 
 async function openDemo() {
@@ -188,7 +192,8 @@ export async function setUpForecasts() {
     line: action((line) => setLines([...lines, feature(line)])),
     ask: action(view.tellArrival),
   });
-  onUpload(byId("load-shapes").lastChild, loadShapes);
+  onUpload(byId("load-perimeter").lastChild, loadPerimeter);
+  onUpload(byId("load-line").lastChild, loadLines);
   byId("clear-lines").onclick = action(() => setLines([]));
   byId("drop-carried").onclick = action(() => {
     inputs.carry({});

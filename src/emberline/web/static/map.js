@@ -2,6 +2,7 @@
 
 import { address, get, within } from "./api.js";
 import { byId, colourKey } from "./dom.js";
+import { waiting } from "./messages.js";
 
 export const map = L.map("map", {
   attributionControl: false,
@@ -66,7 +67,8 @@ export async function openLandscape(
   const query = { path, layers: JSON.stringify(layers), fmd };
   const isNew = opened?.path !== path;
   if (isNew) closeLandscape();
-  const facts = await within(signal, get("landscape", query)).catch((error) => {
+  const asked = waiting("Opening the landscape", get("landscape", query));
+  const facts = await within(signal, asked).catch((error) => {
     if (!signal.aborted) closeLandscape();
     throw error;
   });

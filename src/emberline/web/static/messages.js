@@ -2,6 +2,8 @@
 
 import { button, byId, element } from "./dom.js";
 
+const NOTICED_MS = 600;
+
 export class Cancelled extends Error {}
 
 const closeError = () => document.querySelector(".message.error")?.remove();
@@ -31,6 +33,16 @@ export const action =
       showError(error);
     }
   };
+
+/** Say what is being waited for, if it takes long enough to be noticed. */
+export function waiting(title, promise) {
+  let bar;
+  const timer = setTimeout(() => (bar = progressBar(title)), NOTICED_MS);
+  return promise.finally(() => {
+    clearTimeout(timer);
+    bar?.close();
+  });
+}
 
 export function progressBar(title, cancel) {
   const [text, bar] = [element("span", {}, title), element("progress")];

@@ -14,9 +14,10 @@ import {
   zoneOf,
 } from "./format.js";
 import { map, placeOf, shapesLayer, showMap } from "./map.js";
-import { progressBar } from "./messages.js";
+import { waiting } from "./messages.js";
 
 const PLAY_STEP_MS = 40;
+const CLICK_MS = 600;
 /** No country's clocks are further than this from the sun. */
 const MOST_HOURS_OFF_SUN = 3.5;
 const slider = byId("time");
@@ -27,9 +28,8 @@ let shown, other, playing;
 export const shownRun = () => shown;
 
 export async function loadRun(path) {
-  const bar = progressBar("Drawing the forecast");
   const parts = Promise.all([get("run", { path }), FireLayer.load(path)]);
-  const [run, layer] = await parts.finally(bar.close);
+  const [run, layer] = await waiting("Drawing the forecast", parts);
   return { ...run, layer, duration: minutesBetween(run.start, run.end) };
 }
 
@@ -90,7 +90,7 @@ function zoneWarnings({ start, layer }) {
   const hours = Math.min(apart, 24 - apart);
   if (hours <= MOST_HOURS_OFF_SUN) return [];
   return [
-    `${zoneOf(start)} is about ${Math.round(hours)} hours from the fire's own time of day. Check the start's time zone.`,
+    `${zoneOf(start)} is about ${Math.round(hours)} hours from the fire's own time of day. Check that this zone is meant.`,
   ];
 }
 
@@ -219,5 +219,12 @@ byId("play").onclick = () => {
   }, PLAY_STEP_MS);
 };
 byId("see-warnings").onclick = () => byId("result").scrollIntoView({ block: "nearest" });
+// Pressing on one field ends the edit of another, which clears the result. The form must not move
+// from under the pointer before the click is over.
+byId("forecast-form").onpointerdown = () => {
+  const place = byId("result-place");
+  place.style.height = `${place.offsetHeight}px`;
+  setTimeout(() => (place.style.height = ""), CLICK_MS);
+};
 slider.oninput = redraw;
 for (const radio of document.getElementsByName("layer")) radio.onchange = redraw;
