@@ -64,7 +64,7 @@ def _station(path, place, start):
 
 
 def _years(start):
-    return made_up.weather(start.replace(year=2020, month=12, day=1), 4 * 365, 30)
+    return made_up.weather(start.replace(year=2020, month=9, day=1), 3 * 365, 30)
 
 
 def _fw21(path, place, start):

@@ -54,9 +54,9 @@ def test_dotted_names_can_be_imported(page):
     assert [name for name in names if not FILE.search(name) and not resolves(name)] == []
 
 
-@each_current_page
+@pytest.mark.parametrize("page", [page for page in pages.PAGES if page != "docs/weather.md"])
 def test_bare_names_occur_in_the_code(page):
-    """Such as `Forecast` or `write_indices`. Tests hold the headers of other people's files."""
+    """Such as `Forecast` or `write_indices`. The weather page names other people's headers."""
     name = re.compile(r"([A-Z][a-z]{3,}\w*|[a-z]+(_[a-z]+)+)($|\()")
     named = {found[1] for found in map(name.match, pages.inline_code(page)) if found}
     assert named - set(re.findall(r"\w+", code_text("src", "tests", "benchmarks"))) == set()
