@@ -111,6 +111,10 @@ def test_a_run_says_when_its_landscape_has_changed(client, workspace, name):
     assert client.ask("landscape", path="plain")["stamp"] != stamp
 
 
+def test_the_demo_does_not_take_its_own_inputs_for_changed(client):
+    assert "has changed" not in str(client.ask("run", path=client.work("demo")["run"])["warnings"])
+
+
 def test_the_first_outline_is_the_unperturbed_fire(client, workspace):
     first = client.work("outlines", forecast())
     assert not (workspace / "runs").exists()

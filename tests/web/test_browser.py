@@ -165,7 +165,11 @@ def test_a_perimeter_and_a_fire_line_are_compared_and_outlive_a_restart(page, wo
     expect(page.locator("#comparison")).to_be_visible()
     held, arrival = shown_run(page, workspace)
     assert np.isnan(arrival[:, 61:]).all()
-    saved = f"{free['burned_ha'] - held['burned_ha']:.0f} ha less than the run without lines"
+    means_ha = []
+    for file in sorted(workspace.glob("runs/*/probability.tif"), key=lambda f: f.stat().st_mtime):
+        with rasterio.open(file) as chances:
+            means_ha.append(chances.read(1).sum() * GRID.cell_area_ha)
+    saved = f"{means_ha[0] - means_ha[1]:.0f} ha less than in the run without lines"
     expect(page.locator("#comparison")).to_contain_text(saved)
     expect(page.locator("canvas.fire")).to_have_count(2)
 
@@ -176,6 +180,20 @@ def test_a_perimeter_and_a_fire_line_are_compared_and_outlive_a_restart(page, wo
         expect(page.locator("#runs li")).to_have_count(2)
         page.click("text=Remove lines")
         expect(page.locator("#headline")).to_have_text(re.compile(f"^{free['burned_ha']:.0f} ha"))
+
+
+def test_burnt_ground_is_drawn_and_does_not_burn(page, workspace):
+    corners = [place(0, 50), place(0, 70), place(159, 70), place(159, 50), place(0, 50)]
+    (workspace / "black.geojson").write_text(
+        json.dumps({"type": "Polygon", "coordinates": [corners]})
+    )
+    page.reload()
+    open_plain(page)
+    set_west_wind(page)
+    page.select_option("[name=burnt]", "black.geojson", force=True)
+    expect(page.locator("path.burnt-out")).to_have_count(1)
+    click_cell(page, 80, 40)
+    assert np.isnan(shown_run(page, workspace)[1][:, 51:]).all()
 
 
 def test_the_first_outline_comes_before_an_ensemble_that_is_cancelled_after_a_reload(

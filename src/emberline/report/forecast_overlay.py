@@ -42,6 +42,8 @@ class Overlay(BaseModel):
     legends: dict[str, legends.Legend]
     areas_ha: list[float]
     """Of the best outline, at even steps from the start to the end."""
+    mean_ha: float
+    """The members' mean area at the end."""
 
 
 def overlay(forecast: StoredForecast) -> Overlay:
@@ -74,6 +76,7 @@ def overlay(forecast: StoredForecast) -> Overlay:
             "flame_length": legends.FLAME_LENGTH,
         },
         areas_ha=_areas_ha(forecast, window),
+        mean_ha=np.nansum(forecast.read("probability", window), dtype=float) * window.cell_area_ha,
     )
 
 

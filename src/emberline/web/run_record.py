@@ -62,10 +62,12 @@ def find_inputs(folder: Path, record: Record, workspace: Workspace) -> Inputs:
             settings = _settings(record, workspace.name)
             rasters = _rasters_in(workspace.path(settings["landscape"]))
             written_ns = (folder / "run.json").stat().st_mtime_ns
-            changed = {file for file, size in sizes.items() if file.stat().st_size != size}
-            changed |= {file for file in (*sizes, *rasters) if changed_ns(file) > written_ns}
-            names = tuple(sorted({*map(workspace.name, changed)}))
-            return Inputs(settings, names, not changed and record.version == __version__)
+            touched = {file for file in (*sizes, *rasters) if changed_ns(file) > written_ns}
+            # A file is also touched by a new link to it, as when the folder around it is written.
+            changed = {f for f in touched if f not in sizes or f.stat().st_mtime_ns > written_ns}
+            changed |= {file for file, size in sizes.items() if file.stat().st_size != size}
+            is_fresh = not (touched or changed) and record.version == __version__
+            return Inputs(settings, tuple(sorted({*map(workspace.name, changed)})), is_fresh)
         if former := _former_root(sizes, workspace):
             return Inputs(_settings(record, lambda path: path.relative_to(former).as_posix()))
     except (ValueError, InputError):

@@ -12,10 +12,12 @@ import { listRuns, markShownRun, setUpSavedRuns } from "./saved_runs.js";
 
 const FIRE_STYLE = { color: "#fff", weight: 2, fillColor: "#1d2329", fillOpacity: 0.75 };
 const LINE_STYLE = { color: "#1456c8", weight: 5, className: "fire-line" };
+const BURNT_STYLE = { color: "#77726e", weight: 1, fillOpacity: 0.6, className: "burnt-out" };
 const SHAPE_FILE = /\.(shp|geojson|json|gpkg|km[lz]|gpx|tiff?)$/i;
 
 const { form } = inputs;
 const drawn = L.layerGroup().addTo(map);
+const burntOut = L.layerGroup().addTo(map);
 const nextTurn = turns();
 /** The paths of finished runs by their request, so that none is made twice. */
 const finished = new Map();
@@ -35,6 +37,7 @@ function shapesOf(path) {
 /** Cancel whatever would change the map, and give the signal of what comes next. */
 function supersede() {
   view.clearRun();
+  burntOut.clearLayers();
   showInAddress();
   return nextTurn();
 }
@@ -50,6 +53,12 @@ function showDrawn() {
   if (fire.shapes) drawn.addLayer(shapesLayer(fire.shapes, FIRE_STYLE));
   drawn.addLayer(shapesLayer(collection(lines), LINE_STYLE));
   byId("clear-lines").hidden = !lines.length;
+}
+
+async function showGround(signal) {
+  await openLandscape(inputs.conditions(), signal);
+  if (!form.burnt.value) return;
+  burntOut.addLayer(shapesLayer(await within(signal, shapesOf(form.burnt.value)), BURNT_STYLE));
 }
 
 const requestWith = (fireLines) => ({
@@ -73,7 +82,7 @@ async function runOf(request, signal) {
 async function forecast() {
   const signal = supersede();
   showDrawn();
-  if (form.landscape.value) await openLandscape(inputs.conditions(), signal);
+  if (form.landscape.value) await showGround(signal);
   else closeLandscape();
   if (!fire.ignition && chosen("tool") === "ask") pickTool("ignite");
   if (!fire.ignition && lines.length) throw new Error("Click an ignition or draw a perimeter too.");
@@ -118,7 +127,7 @@ async function takeInputs(run, signal) {
   if (!run.settings) throw new Error("Its inputs are not in the workspace.");
   const { ignition, barriers, warnings, ...settings } = run.settings;
   inputs.takeSettings({ start: run.start, hours: run.duration / 60, ...settings });
-  await openLandscape(inputs.conditions(), signal);
+  await showGround(signal);
   if (barriers) lines = (await within(signal, shapesOf(barriers))).features;
   if (!ignition) {
     run.warnings.push("A forecast made from this page does not keep this calibration's fit.");

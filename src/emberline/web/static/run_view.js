@@ -124,11 +124,12 @@ function comparison(run, name) {
     const end = `${dayAndTime(run.end)}, ${zoneOf(run.end)}`;
     return `The other run ends at another time, with ${area} by ${end}. After that it is drawn as it ended.`;
   }
-  const change = shown.burned_ha - run.burned_ha;
+  // Each run picks its own best outline, so only the members' mean is a fair measure of a change.
+  const change = shown.layer.mean_ha - run.layer.mean_ha;
   const words = change
     ? `${hectares(Math.abs(change))} ${change > 0 ? "more" : "less"} than`
-    : "The same area as";
-  return `${words} ${name}, which has ${area}.`;
+    : "the same as";
+  return `Members burn ${hectares(shown.layer.mean_ha)} on average: ${words} in ${name}, whose best outline has ${area}.`;
 }
 
 function redraw() {
