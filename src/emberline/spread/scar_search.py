@@ -19,7 +19,8 @@ NEAR_M = 1000.0
 _SAME_FIRE_M, _BESIDE_M = 300.0, 150.0
 _FIRST_WINDOW_CELLS = 1200
 _EDGE_CELLS = 40
-_SWAPPED_RATIO = 2
+# Scenes are swapped if the other order shows this many times the burn, and this many its char.
+_SWAPPED_BURNS, _SWAPPED_CHAR = 2, 5
 
 
 @dataclass(frozen=True)
@@ -69,15 +70,22 @@ def _search(before: Scene, after: Scene, near: tuple[float, float] | None) -> Sc
 
 
 def _earlier_burn_ha(scar: Scar, near: tuple[float, float] | None, after: Scene) -> float:
-    """The burn that the scenes show in the other order, if it is clearly the larger, or else 0."""
-    change, least = scar.change, _SWAPPED_RATIO * scar.burned.sum()
-    if (change.dnbr < -SEVERITY_DNBR[1]).sum() <= least:
+    """The char that the scenes show in the other order, if it far outweighs the burn, or else 0.
+
+    Only char, whose NBR is negative, counts: in the other order, green-up looks like a faint burn.
+    """
+    change = scar.change
+    char = scar.burned & (change.nbr_after < 0)
+    least = max(_SWAPPED_BURNS * scar.burned.sum(), _SWAPPED_CHAR * char.sum())
+    healed = (change.nbr_before < 0) & (change.dnbr < -SEVERITY_DNBR[1])
+    if healed.sum() <= least:
         return 0.0
     backwards = Change(change.grid, change.after, change.before)
     burned = find_burns(backwards)
     if near:
         burned = _fire_at(backwards, burned, _cell_at(near, scar.whole, after))
-    return float(burned.sum() * change.grid.cell_area_ha) if burned.sum() > least else 0.0
+    count = (burned & healed).sum()
+    return float(count * change.grid.cell_area_ha) if count > least else 0.0
 
 
 def _read(before: Scene, after: Scene, whole: Grid, window: Grid) -> Change:

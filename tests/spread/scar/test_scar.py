@@ -195,6 +195,14 @@ def test_swapped_scenes_are_refused_unless_the_place_or_the_dates_clear_them(lan
     assert "Swap --before" in emberline(*command, "--before", last, "--after", first).err
 
 
+def test_green_up_beside_a_small_burn_is_not_taken_for_swapped_scenes(land, scar):
+    land.before[land.disc(60, 40, 30)] = 0.05, 0.13, 0.08  # Leafless trees.
+    land.turn(land.disc(120, 120, 5), "char")
+    land.write()
+    assert scar().status == 0
+    assert land.iou(land.disc(120, 120, 5)) > 0.9
+
+
 def test_bad_input_names_its_cause(land, scar, emberline):
     assert "is not a folder" in scar().err
     land.write()
