@@ -11,8 +11,23 @@ from rasterio.crs import CRS
 from scipy.ndimage import label
 
 from emberline.geo.rasterise import wall
-from emberline.geo.vector import read_shapes
+from emberline.geo.vector import read_layers
 from emberline.runtime.errors import InputError
+
+RING = [[0, 0], [1, 0], [1, 1], [0, 0]]
+
+
+def read_shapes(path, crs=None):
+    return [shape for layer in read_layers(path, crs) for shape in layer.shapes()]
+
+
+def after_a_good_one(path, geometry):
+    features = [
+        {"type": "Feature", "properties": {}, "geometry": each}
+        for each in ({"type": "Polygon", "coordinates": [RING]}, geometry)
+    ]
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    return path
 
 
 def geojson(path, geometry, **properties):
@@ -99,6 +114,28 @@ def test_a_bad_file_gets_its_cause(tmp_path, text, cause):
     (tmp_path / "bad.geojson").write_text(text)
     with pytest.raises(InputError, match=cause):
         read_shapes(tmp_path / "bad.geojson")
+
+
+@pytest.mark.parametrize(
+    "geometry",
+    [
+        {"type": "Polygn", "coordinates": [RING]},
+        {"type": "Polygon", "coordinates": RING},
+        {"type": "MultiPolygon", "coordinates": [[RING], RING]},
+        {"type": "LineString", "coordinates": [["0", "0"], ["1", "1"]]},
+        {"type": "LineString", "coordinates": [[0, 0], [1], [2, 2]]},
+        {"type": "Point", "coordinates": [float("nan"), 1]},
+        {"type": "GeometryCollection", "geometries": [{"type": "Point"}]},
+    ],
+)
+def test_a_malformed_geometry_is_not_lost_among_good_ones(tmp_path, geometry):
+    with pytest.raises(InputError, match="feature 2 is malformed"):
+        read_shapes(after_a_good_one(tmp_path / "fire.geojson", geometry))
+
+
+@pytest.mark.parametrize("geometry", [None, {"type": "Polygon", "coordinates": []}])
+def test_a_feature_may_have_no_shape(tmp_path, geometry):
+    assert len(read_shapes(after_a_good_one(tmp_path / "fire.geojson", geometry))) == 1
 
 
 places = st.one_of(st.floats(6, 14), st.integers(12, 28).map(lambda half: half / 2))

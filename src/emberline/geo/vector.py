@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import shapely
@@ -17,9 +17,10 @@ from rasterio.crs import CRS
 from shapely.geometry.base import BaseGeometry
 
 from emberline.geo.crs import crs_of_file, move_points
+from emberline.geo.damage import refuse_damage
 from emberline.geo.grid import Grid
 from emberline.geo.offline import local_vector_sources
-from emberline.geo.time_fields import is_time_field, times_as_text
+from emberline.geo.time_fields import times_as_text
 from emberline.runtime.arrays import Integers
 from emberline.runtime.errors import InputError
 
@@ -31,7 +32,6 @@ MOST_MB = 500
 
 _BYTES_PER_VERTEX = 16
 _PLAIN_ZIP = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-_SHAPEFILE_MARK = (9994).to_bytes(4)
 _REPEATED_GPX_LAYERS = ("route_points", "track_points")
 # Left to parse a time itself, GDAL drops the zone of one that has no seconds.
 _TIMES_AS_TEXT = {"DATE_AS_STRING": "YES"}
@@ -66,17 +66,12 @@ class Features:
         return [Shape(part, self.crs, times[k]) for part, k in zip(parts, owners, strict=True)]
 
 
-def read_shapes(path: Path, crs: CRS | None = None) -> list[Shape]:
-    """The shapes of every layer. `crs` serves if the file has none."""
-    return [shape for layer in read_layers(path, crs, is_time_field) for shape in layer.shapes()]
-
-
 def read_layers(
     path: Path, crs: CRS | None = None, wanted: Callable[[str], bool] | None = None
 ) -> list[Features]:
     """Each layer that has geometries, with all its fields or with the `wanted` times and codes."""
     with _explained(path):
-        _check_size(path)
+        _check_file(path)
         read = [
             _read_layer(path, source, choice, crs, wanted)
             for source in local_vector_sources(path)
@@ -136,14 +131,15 @@ def _explained(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _check_size(path: Path) -> None:
+def _check_file(path: Path) -> None:
     if path.suffix.lower() in (".zip", ".kmz", ".shz") and zipfile.is_zipfile(path):
         _check_archive(path)
         return
     files = list(path.iterdir()) if path.is_dir() else [path]
     check_limit(path, sum(file.stat().st_size for file in files) / 1e6, MOST_MB, "MB")
-    if path.suffix.lower() == ".shp":
-        _refuse_cut_shapefile(path, path.open("rb"), path.stat().st_size)
+    if path.is_file():
+        with path.open("rb") as stream:
+            refuse_damage(path, stream, path.stat().st_size)
 
 
 def _check_archive(path: Path) -> None:
@@ -153,18 +149,8 @@ def _check_archive(path: Path) -> None:
         for member in members:
             if member.flag_bits & 1 or member.compress_type not in _PLAIN_ZIP:
                 raise InputError(f"{path} has a password or an unusual compression. Unpack it.")
-            if member.filename.lower().endswith(".shp"):
-                _refuse_cut_shapefile(
-                    path / member.filename, archive.open(member), member.file_size
-                )
-
-
-def _refuse_cut_shapefile(path: Path, stream: IO[bytes], size: int) -> None:
-    """GDAL would read the features that are left. The header has the length in 16-bit words."""
-    with stream:
-        header = stream.read(28)
-    if header.startswith(_SHAPEFILE_MARK) and 2 * int.from_bytes(header[24:]) > size:
-        raise InputError(f"{path} is cut short. Copy or download it again.")
+            with archive.open(member) as stream:
+                refuse_damage(path / member.filename, stream, member.file_size)
 
 
 def _layer_choices(path: Path, source: str) -> list[dict[str, str]]:

@@ -97,6 +97,10 @@ def layer_of_band(name: str) -> str | None:
     return next(matches, None)
 
 
+def is_named_dem(band: Band) -> bool:
+    return layer_of_band(f"{band.path.stem} {band.name}") == "dem"
+
+
 def _own_layers(path: Path, layers: LandscapeLayers) -> Mapping[str, Path | Band]:
     own = _in_folder(path) if path.is_dir() else _in_file(path, layers)
     if "dem" not in own and not layers.dem:
@@ -150,9 +154,9 @@ def _in_file(path: Path, layers: LandscapeLayers) -> dict[str, Band]:
 
 def _refuse_lookalike(band: Band) -> None:
     """A lone raster is a DEM, unless both its name and its values say otherwise."""
-    name = f"{band.path.stem} {band.name}".lower()
-    if layer_of_band(name) == "dem":
+    if is_named_dem(band):
         return
+    name = f"{band.path.stem} {band.name}".lower()
     for kind, (words, highest) in _LOOKALIKES.items():
         named = re.search(rf"(?<![a-z])({words})(?![a-z])", name)
         if named and band.sample.size and 0 < np.percentile(band.sample, 99) <= highest:

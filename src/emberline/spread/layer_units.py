@@ -8,13 +8,14 @@ import numpy as np
 from emberline.behaviour.units import FOOT_M, POUND_PER_FT2_KG_M2
 from emberline.geo.raster import Band
 from emberline.runtime.errors import InputError
-from emberline.spread.layer_files import CANOPY
+from emberline.spread.layer_files import CANOPY, is_named_dem
 from emberline.spread.layers import LandscapeLayers
 
 _FEET = re.compile(r"f(ee|oo)t|\bft", re.IGNORECASE)
 _METRE_PARTS = {"dm": 0.1, "decim": 0.1, "cm": 0.01, "centi": 0.01, "mm": 0.001, "milli": 0.001}
 _NO_ELEVATION = (65535.0, -999.0, -99999.0)
 _LOWEST_MOUNTAIN_FT = 2000.0
+_LEAST_RANGE_HA = 1000.0
 _TALLEST_STAND_M = 100.0
 _DENSEST_CANOPY_KG_M3 = 1.5
 _LCP_UNIT_TAGS = ("CANOPY_HT_UNIT_NAME", "CBH_UNIT_NAME", "CBD_UNIT_NAME")
@@ -39,7 +40,8 @@ def elevation_in_metres(band: Band, layers: LandscapeLayers, notes: list[str]) -
             f"{band.path} has elevations from {heights.min():.0f} to {heights.max():.0f} m. "
             "If they are feet, give --elevation-unit ft; if one marks no data, declare it."
         )
-    if not unit and heights.max() == 1 and -1 <= heights.min() < 1 and _whole(band):
+    like_a_mask = heights.max() == 1 and -1 <= heights.min() < 1 and _whole(band)
+    if like_a_mask and not unit and not is_named_dem(band):
         raise InputError(
             f"{band.path} seems to be a mask, not a DEM. If it does hold heights, give "
             "--elevation-unit m."
@@ -133,8 +135,10 @@ def _is_too_steep(band: Band) -> bool:
     steps_m = window.cell_height_m, window.cell_width_m
     rises = np.hypot(*np.gradient(band.read(window), *steps_m))
     rises = rises[np.isfinite(rises)]
+    if rises.size * window.cell_area_ha < _LEAST_RANGE_HA:  # One canyon or face can be that steep.
+        return False
     # A made-up plane or cone has no gentle ground.
-    return bool(rises.size and (rises > 1).mean() > 0.4 and (rises < 0.5).mean() > 0.02)
+    return bool((rises > 1).mean() > 0.4 and (rises < 0.5).mean() > 0.02)
 
 
 def _has_zero_fill(heights: np.ndarray) -> bool:

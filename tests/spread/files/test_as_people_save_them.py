@@ -57,13 +57,24 @@ def test_a_dem_has_its_true_heights_in_their_true_places(site, turn, per_m, prof
 
 def test_mountains_in_unstated_feet_are_not_read_as_metres(site):
     rows, columns = np.indices(site.grid.shape)
-    heights_m = 1500 + 120 * np.sin(rows / 7) * np.cos(columns / 7)
-    assert open_elevation(site.raster("a.tif", heights_m))[0].sample.max() < 1621
-    in_feet = site.raster("b.tif", heights_m * FEET)
+    heights_m = 1500 + 240 * np.sin(rows / 7) * np.cos(columns / 7)
+    wide = site.grid.transform @ Affine.scale(2)
+    assert open_elevation(site.raster("a.tif", heights_m, transform=wide))[0].sample.max() < 1741
+    in_feet = site.raster("b.tif", heights_m * FEET, transform=wide)
     with pytest.raises(InputError, match="may be feet"):
         open_elevation(in_feet)
     dem, _ = open_elevation(in_feet, LandscapeLayers(elevation_unit="ft"))
     assert dem.sample.max() == pytest.approx(heights_m.max())
+
+
+def test_a_gorge_in_lidar_and_a_polder_are_ground(site):
+    columns = np.indices(site.grid.shape)[1]
+    gorge_m = 2000 + 1.5 * (np.abs(columns - 40) - 5).clip(0)
+    lidar = site.raster("gorge.tif", gorge_m, transform=site.grid.transform @ Affine.scale(1 / 30))
+    assert open_elevation(lidar)[0].sample.max() == gorge_m.max()
+    assert open_elevation(site.raster("dem.tif", columns // 30 - 1))[0].sample.min() == -1
+    with pytest.raises(InputError, match="seems to be a mask"):
+        open_elevation(site.raster("burned.tif", columns > 30))
 
 
 def test_another_layer_is_not_taken_for_the_dem(site):
