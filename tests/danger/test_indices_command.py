@@ -100,6 +100,17 @@ def test_a_mistyped_year_is_named(indices, make_weather, tmp_path, year, message
     assert message in indices(tmp_path / "typo.csv").err
 
 
+def test_a_lone_report_before_a_long_silence_is_kept(indices, make_weather, tmp_path):
+    text = make_weather(30).to_csv().replace("2001-01-01", "1996-01-01")
+    (tmp_path / "old.csv").write_text(text)
+    assert indices(tmp_path / "old.csv").fwi.count() >= 30
+
+
+def test_an_hour_lost_on_another_spring_sunday_is_no_change_of_the_clocks(indices):
+    weather = hours(5).set_axis(pd.date_range("2020-04-17", periods=120, freq="h", name="time"))
+    assert len(indices(weather.drop(pd.Timestamp("2020-04-19 02:00")))) == 5
+
+
 def test_too_many_station_days_are_refused(indices):
     ends = pd.to_datetime(["1900-01-01", "2100-01-01"] * 200).rename("date")
     weather = pd.DataFrame({"station": np.arange(400) // 2, "tmax_c": 20}, ends)

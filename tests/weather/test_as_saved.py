@@ -177,6 +177,39 @@ def test_a_gauge_under_the_name_of_rain_is_counted_once(read):
     assert read("\n".join(["time,rain_mm", *rows])).table["rain_mm"].sum() == 2
 
 
+def test_firefamily_s_temp_is_the_observation_even_on_a_cool_afternoon(read):
+    table = read("DATE      , Temp, MinT, MaxT, MnRH,\n07/21/2020, 60, 50, 80, 30,").table
+    assert table["temperature_c"].round(1).tolist() == [15.6]
+
+
+def test_a_steady_downpour_is_no_gauge(read):
+    rows = [f"2020-07-01 {hour}:30,15" for hour in range(24)]
+    assert read("\n".join(["time,rain_mm", *rows])).table["rain_mm"].sum() == 24 * 15
+
+
+def test_a_dead_dew_point_sensor_does_not_overrule_the_humidity(read):
+    rows = "2020-07-01 10:00,20,0,70\n2020-07-01 11:00,21,0,65"
+    table = read(f"time,temperature_c,dew_point_c,rh\n{rows}").table
+    assert table["humidity_pct"].tolist() == [70, 65] and "dew_point_c" not in table
+
+
+@pytest.mark.parametrize("label", ["Summe", "Totale", "Summary"])
+def test_a_row_of_sums_is_known_by_its_date_cell_in_any_column(read, label):
+    text = f"tmin_c,tmax_c,rain_mm,date\n1,9,2,2020-01-01\n1,9,3,2020-01-02\n,,5,{label}"
+    assert read(text).table["rain_mm"].tolist() == [2, 3]
+
+
+def test_a_region_in_the_file_does_not_force_its_summer_time(read):
+    logger = "time (CET),rain_mm\n2020-03-29 01:00,0\n2020-03-29 02:00,0"
+    with pytest.raises(InputError, match=r"give --timezone UTC\+01:00"):
+        read(logger)
+    assert read(logger, timezone="UTC+01:00").table["time"].dt.hour.tolist() == [1, 2]
+    in_utc = read(logger.replace("-29", "-28"), timezone="UTC").table["time"]
+    assert in_utc.dt.hour.tolist() == [0, 1]
+    days = "date,tz,rain_mm\n2020-09-05,America/Santiago,0\n2020-09-06,America/Santiago,1"
+    assert read(days).table["date"].dt.day.tolist() == [5, 6]
+
+
 def test_points_beside_decimal_commas_mark_thousands(write):
     table = tables.read_table(write("lat;ha;value\n45.123;1.500,5;250.000\n45.2;2;1.200.000\n"))
     assert table.astype(float).to_numpy().tolist() == [[45.123, 1500.5, 25e4], [45.2, 2, 12e5]]

@@ -24,6 +24,11 @@ _EXTREMES = {
     "rh_max_pct": ("humidity_pct", np.fmax, _FULL_DAY_H),
 }
 _WARMEST_HOURS = (10.5, 18.5)
+# One zone for each widely used rule of daylight saving.
+_SUMMER_TIME_ZONES = (
+    *("America/Denver", "America/Mexico_City", "America/Santiago"),
+    *("Europe/Lisbon", "Europe/Madrid", "Europe/Athens", "Australia/Sydney", "Pacific/Auckland"),
+)
 
 
 def local_standard_times(
@@ -44,18 +49,19 @@ def local_standard_times(
 
 
 def refuse_summer_time(times: pd.Series, source: str) -> None:
-    """A clock with no zone is read as standard time, unless it is seen to jump forward."""
+    """A clock with no zone is read as standard time, unless it jumps whenever some zone's does."""
     steps = times.diff()
-    after_jump = times[steps == steps.median() + pd.Timedelta(hours=1)].dt
-    # Clocks go forward early on a Sunday in spring. Among many lost hours that may be chance.
-    spring = after_jump.month.isin([3, 4, 9, 10]) & (after_jump.day_of_week == 6)
-    spring &= after_jump.hour.between(2, 4)
-    if spring.any() and spring.mean() >= 1 / 3:
-        raise InputError(
-            f"{source} skips an hour on {times[spring.idxmax()]:%Y-%m-%d}, as daylight saving "
-            "does, and the indices need standard time. Give --timezone with the zone's name, such "
-            "as America/Denver, or if the clock never changes, its offset, such as UTC-07:00."
-        )
+    jumps = steps == steps.median() + pd.Timedelta(hours=1)
+    for zone in _SUMMER_TIME_ZONES if jumps.any() else ():
+        placed = times.dt.tz_localize(zone, np.ones(len(times), bool), nonexistent="NaT")
+        sprung = jumps & (placed.diff() < steps)
+        if sprung.any() and placed.notna().all():
+            raise InputError(
+                f"{source} skips an hour on {times[sprung].iloc[0]:%Y-%m-%d}, as daylight saving "
+                "does, and the indices need standard time. Give --timezone with the zone's name, "
+                "such as America/Denver, or if the clock never changes, its offset, such as "
+                "UTC-07:00."
+            )
 
 
 def solar_offset_h(longitude_deg: Floats) -> Floats:

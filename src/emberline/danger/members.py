@@ -211,9 +211,8 @@ class Members(Stored):
         for own in self.stations:
             parts = own.mean, own.scale, own.climatology, own.logistic, own.paper_logistic
             sizes = inputs, inputs, CLIMATOLOGY_COLUMNS.stop + 1, width + inputs + 1, len(paper) + 1
-            if [part.shape for part in parts] != [(size,) for size in sizes] or (
-                own.scale <= 0
-            ).any():
+            fits = [part.shape for part in parts] == [(size,) for size in sizes]
+            if not fits or (own.scale <= 0).any():
                 raise ValueError("a station's weights do not fit the inputs")
         if any(layer.ndim != 2 or not layer.size for layer in self.network or ()):
             raise ValueError("a layer of the network is no table")

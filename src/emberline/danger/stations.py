@@ -1,6 +1,7 @@
 """A weather file as one daily record for each station."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Self
 
 import numpy as np
@@ -32,7 +33,9 @@ from emberline.weather.tables import find_column
 LONGEST_RECORD_YEARS = 300
 MOST_STATION_DAYS = 10_000_000
 """From each station's first day to its last, added up."""
-_STRAY_YEARS, _STRAY_AMONG_ROWS = 2, 20
+_STRAY_AMONG_ROWS = 20
+# Old stations do have lone reports between long silences.
+_STRAY_YEARS, _STRAY_FUTURE_YEARS = 20, 2
 
 
 @dataclass(frozen=True)
@@ -77,10 +80,8 @@ def daily_records(
     check_latitude(latitude)
     table = weather.table
     parts = list(table.groupby("station")) if weather.stations else [("", table)]
-    if (
-        sum(_span_days(part[weather.time_column], weather.source) for _, part in parts)
-        > MOST_STATION_DAYS
-    ):
+    spans = [_span_days(part[weather.time_column], weather.source) for _, part in parts]
+    if sum(spans) > MOST_STATION_DAYS:
         raise InputError(
             f"{weather.source}: its stations span over {MOST_STATION_DAYS:,} days in all, which is "
             "the limit. Pick one with --station, or split the file."
@@ -135,7 +136,8 @@ def _span_days(times: pd.Series, source: str) -> int:
         )
     if len(times) > _STRAY_AMONG_ROWS:
         for end, nearest in ((first, times.iloc[1]), (last, times.iloc[-2])):
-            if abs(end - nearest).days > _STRAY_YEARS * 365:
+            years = _STRAY_FUTURE_YEARS if end.year > datetime.now(UTC).year else _STRAY_YEARS
+            if abs(end - nearest).days > years * 365:
                 raise InputError(
                     f"{source}: the row of {end:%Y-%m-%d} lies years from the nearest other, "
                     f"{nearest:%Y-%m-%d}. Correct its year, or delete it."

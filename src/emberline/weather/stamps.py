@@ -1,9 +1,9 @@
 """Find when each row is: in one column, a date and a clock, or year, month, day and hour."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from emberline.weather.options import WeatherOptions
 from emberline.weather.tables import find_column, parse_numbers
 from emberline.weather.times import MONTHS, day_numbers, read_clock
 from emberline.weather.units import plain
-from emberline.weather.zones import ABBREVIATION_HOURS, parse_zone, place_in_zone
+from emberline.weather.zones import ABBREVIATION_HOURS, parse_zone, place_in_zone, standard_time
 
 _NAMES = {
     "date": "datetime timestamp dateandtime dateheure fechahora validtime valid obstime obsdate "
@@ -68,11 +68,13 @@ def read_stamps(
             times += pd.to_timedelta(minutes.where(minutes.between(0, 60)), unit="min")
         cells = cells.astype(object).where(since_midnight.notna(), frame[clock])
     if offsets.isna().any():
-        offsets = offsets.fillna(_stated_offsets(listing, f"{dated} {clock}", times))
+        offsets = offsets.fillna(_stated_offsets(listing, f"{dated} {clock}", times, options))
     return Stamps(times, offsets, cells, tuple(filter(None, [dated, *found.values()])))
 
 
-def _stated_offsets(listing: Listing, headers: str, times: pd.Series) -> pd.Series:
+def _stated_offsets(
+    listing: Listing, headers: str, times: pd.Series, options: WeatherOptions
+) -> pd.Series:
     """Minutes from UTC, by the zone that the times' headers or a column of zones name."""
     offsets = pd.Series(np.nan, times.index)
     named, column = _ZONE.search(headers), find_column(listing.frame, _ZONE_HEADERS)
@@ -81,14 +83,24 @@ def _stated_offsets(listing: Listing, headers: str, times: pd.Series) -> pd.Seri
     elif named or column:
         labels = pd.Series(named[0], times.index) if named else listing.frame[column]
         for label, rows in times.groupby(labels.where(labels.isin(labels.unique()[:50]))):
-            zone = None
-            with suppress(InputError):  # Such as CST, which --timezone must then settle.
+            try:
                 zone = parse_zone(str(label))
-            if zone:
-                listing.notes.append(f"Times are in {label}, as the file says.")
-                utc = place_in_zone(rows, zone, listing.source).dt.tz_convert(None)
-                offsets[rows.index] = (rows - utc).dt.total_seconds() / 60
+            except InputError:  # Such as CST, which --timezone must then settle.
+                continue
+            if isinstance(zone, ZoneInfo) and _is_overruled(zone, rows.dropna(), options.timezone):
+                continue
+            listing.notes.append(f"Times are in {label}, as the file says.")
+            utc = place_in_zone(rows, zone, listing.source).dt.tz_convert(None)
+            offsets[rows.index] = (rows - utc).dt.total_seconds() / 60
     return offsets
+
+
+def _is_overruled(region: ZoneInfo, times: pd.Series, timezone: str | None) -> bool:
+    """Bare dates have no clock, and --timezone may say that a clock keeps no summer time."""
+    if not times.dt.hour.any():
+        return True
+    given = timezone and standard_time(parse_zone(timezone), times.iloc[0])
+    return given == standard_time(region, times.iloc[0])
 
 
 def _with_half_of_day(frame: pd.DataFrame, clock: str) -> pd.Series:

@@ -26,6 +26,7 @@ _PLACE_HEADERS = {
     "elevation_m": ("elevation m", "altitude m"),
 }
 _FIRE_WORDS = {"fire": "1", "yes": "1", "not fire": "0", "no fire": "0", "no": "0"}
+_SUMMARY = r"(?i)(grand )?(total|sum|mean|average|avg|max|min)"
 _MEANS = {"tmean_c": "temperature_c", "rh_mean_pct": "humidity_pct"}
 
 
@@ -47,7 +48,7 @@ def tidy(listing: Listing, options: WeatherOptions, start: datetime | None) -> W
     if daily:
         find_daily_means(measured, matches, mapped, listing)
     else:
-        _check_humidity(measured, listing.source)
+        _check_humidity(measured, listing)
     table = pd.DataFrame(_completed(measured, daily, listing) | others, listing.frame.index)
     _check_something_was_read(table, listing)
     _refuse_undated(stamps, table, listing)
@@ -102,14 +103,19 @@ def _is_daily(clock_times: pd.Series, stations: pd.Series | None, step_s: float)
     return not rows.drop_duplicates().duplicated(["station", "day"]).any()
 
 
-def _check_humidity(measured: dict[str, pd.Series], source: str) -> None:
-    if {"temperature_c", "dew_point_c", "humidity_pct"} <= measured.keys():
-        implied = humidity_from_dew_point(measured["temperature_c"], measured["dew_point_c"])
-        if (apart := (implied - measured["humidity_pct"]).abs().median()) > 10:
+def _check_humidity(measured: dict[str, pd.Series], listing: Listing) -> None:
+    if not {"temperature_c", "dew_point_c", "humidity_pct"} <= measured.keys():
+        return
+    implied = humidity_from_dew_point(measured["temperature_c"], measured["dew_point_c"])
+    if (apart := (implied - measured["humidity_pct"]).abs().median()) > 10:
+        if measured["dew_point_c"].nunique() > 1 or measured["humidity_pct"].nunique() == 1:
             raise InputError(
-                f"{source}: the humidity is about {apart:.0f} points from what the dew point "
-                "implies. Leave out the wrong one, with --column humidity= or --column dew_point=."
+                f"{listing.source}: the humidity is about {apart:.0f} points from what the dew "
+                "point implies. Leave out the wrong one, with --column humidity= or --column "
+                "dew_point=."
             )
+        del measured["dew_point_c"]
+        listing.notes.append("The dew point never changes, as from a dead sensor: left out.")
 
 
 def _completed(
@@ -166,9 +172,10 @@ def _refuse_undated(stamps: Stamps, table: pd.DataFrame, listing: Listing) -> No
     undated = stamps.clock_times.isna()
     if not undated.any():
         return
-    labels = listing.frame[undated].iloc[:, :3].astype(str)
-    sums = r"(?i)(grand )?(total|sum|mean|average|avg|max|min)(s|imum)?\b"
-    summary = labels.apply(lambda cells: cells.str.match(sums, na=False)).any(axis=1)
+    summary = stamps.cells[undated].astype(str).str.match(_SUMMARY, na=False)
+    # Beside the date only a whole word counts, since a station may be called Summit.
+    for _, labels in listing.frame[undated].iloc[:, :3].astype(str).items():
+        summary |= labels.str.match(rf"{_SUMMARY}(s|imum)?\b", na=False)
     filled = table[undated].select_dtypes("number").notna().any(axis=1)
     lost = (filled & ~summary) | undated.all()
     refuse_unread(stamps.cells[undated], lost, listing.source)

@@ -18,6 +18,8 @@ from emberline.workflows.danger_indices import (
     stacked,
 )
 
+_EARLIER_PREDICTIONS = rb"date,(station,)?probability,class,"
+
 
 def predict_danger(
     weather: StationFile,
@@ -31,9 +33,7 @@ def predict_danger(
     Stations are matched to the model's by name, or all taken to be `as_station`.
     """
     model = load_model(model_file)
-    with new_file(
-        out, [weather.path, model_file], ours=rb"date,(station,)?probability,class,"
-    ) as scratch:
+    with new_file(out, [weather.path, model_file], ours=_EARLIER_PREDICTIONS) as scratch:
         no_fires = {"columns": weather.options.columns | {"fires": ""}}
         records, notes = replace(
             weather, options=weather.options.model_copy(update=no_fires)

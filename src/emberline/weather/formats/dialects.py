@@ -116,7 +116,7 @@ def _firefamily(listing: Listing) -> None:
     frame = listing.frame
     listing.date_order, listing.clock = "mdy", "standard"
     _name(listing, rain_mm="HrRa Rain", rain_hours="RnDr", tmean_c="AvgT", rh_mean_pct="AvRH")
-    _name(listing, humidity_pct="RH", wind_from_deg="WAzi")
+    _name(listing, temperature_c="Temp", humidity_pct="RH", wind_from_deg="WAzi")
     if find_column(frame, ["Temp", "MaxT", "Rain", "HrRa", "Wind"]):
         _imply(listing, "a FireFamilyPlus listing", _US, TWENTY_FEET_M)
     if find_column(frame, ["HrRa"]):
