@@ -37,7 +37,8 @@ def test_a_sets_own_name_is_not_a_label(tmp_path):
 
 def test_a_table_is_read_as_a_spreadsheet_saves_it(tmp_path):
     (tmp_path / "labels.csv").write_text(
-        "File;Flame;Smoke;Split\na.jpg;0;1;val\n\nb.jpg;FALSE;;Train\nnone\\c.jpg;;;\n"
+        "File;Flame;Smoke;Split\na.jpg;0;1;val\n\nb.jpg;FALSE;0;Train\nnone\\c.jpg;;;\n"
+        "half_labelled.jpg;;0;\n"
     )
     found = [(p.path.name, p.fire, p.split) for p in read_labelled(tmp_path, [])]
     assert found == [("a.jpg", True, "validation"), ("b.jpg", False, "train"), ("c.jpg", False, "")]

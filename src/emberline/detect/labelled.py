@@ -75,13 +75,16 @@ def _from_table(path: Path) -> list[Labelled | None]:
     listed, rows, given = [], _rows(path), dict[Path, bool]()
     files = [Path(row["file"].replace("\\", "/")) for _, row in rows]
     truths = _folder_truths(files)
+    used = {name for name in ("fire", "flame", "smoke") if any(row.get(name) for _, row in rows)}
     for file, (line, row) in zip(files, rows, strict=True):
         where = f"{path}, line {line}"
-        marks = [_mark(row[name], where) for name in ("fire", "flame", "smoke") if row.get(name)]
+        marks = {name: _mark(row[name], where) for name in sorted(used) if row.get(name)}
         split = row.get("split", "").lower()
         if split and split not in _SPLITS:
             raise InputError(f"{where}: '{split}' is no split. Write train, val or test.")
-        fire = any(marks) if marks else truths[file.parent]
+        # A blank is not a 0: "no smoke" says nothing of flames.
+        complete = "fire" in marks or (bool(marks) and used - {"fire"} <= marks.keys())
+        fire = any(marks.values()) or (False if complete else truths[file.parent])
         if fire is not None and given.setdefault(file, fire) != fire:
             raise InputError(f"{where}: {file} has the other label further up. Keep one row.")
         group = row.get("group") or row.get("scene", "")
