@@ -190,8 +190,8 @@ def test_an_input_is_known_by_any_name(tmp_path, spelling):
 
 
 def test_a_file_is_replaced_only_if_it_is_empty_or_of_the_command_s_own_kind(tmp_path):
-    for text in ("", "date,fm1\n"):
-        (tmp_path / "out").write_text(text)
+    for text in ("", "date,fm1\n", '\ufeff"date";"fm1"\r\n'):
+        (tmp_path / "out").write_text(text, "utf-8")
         atomic.check_file(tmp_path / "out", ours=b"date,")
     (tmp_path / "out").write_text("name,date,\n")
     with pytest.raises(InputError, match="not an earlier output"):
@@ -199,6 +199,15 @@ def test_a_file_is_replaced_only_if_it_is_empty_or_of_the_command_s_own_kind(tmp
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(InputError, match="not a file"):
         atomic.check_file(tmp_path / "pipe")
+
+
+def test_an_output_that_is_a_link_is_written_through(tmp_path):
+    (tmp_path / "monday.csv").write_text("date,1")
+    (tmp_path / "latest.csv").symlink_to("monday.csv")
+    with atomic.new_file(tmp_path / "latest.csv", ours=b"date,") as scratch:
+        scratch.write_text("date,2")
+    assert (tmp_path / "latest.csv").is_symlink()
+    assert (tmp_path / "monday.csv").read_text() == "date,2"
 
 
 def test_removing_an_output_takes_its_own_files_alone(tmp_path):

@@ -1,5 +1,6 @@
 """Outputs that appear whole or not at all, and never replace what is not ours."""
 
+import codecs
 import json
 import mmap
 import os
@@ -16,6 +17,7 @@ from emberline.runtime.scratch import PREFIX, flush, scratch_in, swap
 MANIFEST = ".emberline.json"
 _NEXT = f"{PREFIX}next"
 _FLUSHES_AT_ONCE = 16
+_HEADER_BYTES, _TO_COMMAS = 4096, bytes.maketrans(b";\t", b",,")
 
 
 def check_file(path: Path, inputs: Iterable[Path] = (), *, ours: bytes = b"") -> None:
@@ -29,7 +31,9 @@ def check_file(path: Path, inputs: Iterable[Path] = (), *, ours: bytes = b"") ->
     _refuse_inputs([path], inputs)
     if ours and path.exists() and path.stat().st_size:
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as held:
-            if not re.match(ours, held, re.DOTALL):
+            # A table may have been saved again by a spreadsheet.
+            header = held[:_HEADER_BYTES].removeprefix(codecs.BOM_UTF8).translate(_TO_COMMAS, b'"')
+            if not (re.match(ours, held, re.DOTALL) or re.match(ours, header, re.DOTALL)):
                 raise InputError(
                     f"{path} is there already, and is not an earlier output of this command. "
                     "Give another name, or delete it."
@@ -40,10 +44,12 @@ def check_file(path: Path, inputs: Iterable[Path] = (), *, ours: bytes = b"") ->
 def new_file(path: Path, inputs: Iterable[Path] = (), *, ours: bytes = b"") -> Iterator[Path]:
     """Yield a scratch path of the same name, which becomes `path` if the block succeeds."""
     check_file(path, inputs, ours=ours)
-    with scratch_in(path.absolute().parent, path) as scratch:
+    # A link is followed only to what was checked, since a folder of others may hold any link.
+    target = path.resolve() if ours else path.absolute()
+    with scratch_in(target.parent, path) as scratch:
         yield scratch / path.name
         flush(scratch / path.name)
-        (scratch / path.name).replace(path)
+        (scratch / path.name).replace(target)
 
 
 def check_folder(path: Path, kind: str, inputs: Iterable[Path] = ()) -> None:
