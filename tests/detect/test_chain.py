@@ -68,6 +68,11 @@ def test_an_alert_is_placed_pictured_and_forecast(emberline, site):
     assert f"within {record.position.radius_m:.0f} m" in report
     assert "ends at 2024-07-28 15:00-07:00, and is held" in report
 
+    vague = record.position.model_copy(update={"radius_m": 5000})
+    settings = detect_forecast.ForecastSettings(landscape="dem.tif", weather={"file": weather})
+    with pytest.raises(InputError, match=r"within 5\.0 km, too loosely"):
+        detect_forecast.forecast_alert(record.model_copy(update={"position": vague}), settings)
+
     damp = station(site / "damp.csv", last_hour=20, humidity_pct=60)
     later = ("detect", "forecast", "a.jsonl", "dem.tif", "--hours", 1.5, "--out", "damp", *QUICK)
     again = emberline(*later, "--weather", damp)

@@ -154,10 +154,12 @@ def test_true_bearings_cross_at_the_fire(fire, from_deg, angle_deg, first_m, sec
 
 
 def test_a_crossings_region_holds_the_fire_nine_times_in_ten():
+    """Each bearing errs by 0.5°, and the smoke of a hidden base has drifted by some 160 m."""
     fire, random = (LON, LAT), np.random.default_rng(0)
+    errors_deg = np.hypot(0.5, np.degrees(160 / np.array([30_000, 20_000])))
     crossings = [
         cross_alerts(seen_from(fire, 10, 30_000, one), seen_from(fire, 50, 20_000, other))
-        for one, other in random.normal(0, 0.5, (300, 2))
+        for one, other in random.normal(0, errors_deg, (300, 2))
     ]
     held = [each.position.region.polygon.contains(shapely.Point(fire)) for each in crossings]
     assert 0.86 < np.mean(held) < 0.96

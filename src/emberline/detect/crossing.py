@@ -16,7 +16,7 @@ from emberline.runtime.errors import InputError
 LEAST_ANGLE_DEG = 10.0
 MOST_APART_S = 1800.0
 # A base that may be hidden has drifted about this far by the time that it shows.
-_DRIFT_M = 80.0
+_DRIFT_M = 160.0
 # How far the crossing may lie outside one camera's own region, as a share of its distance.
 _SLACK = 0.1
 
@@ -95,7 +95,7 @@ def _bearing(record: AlertRecord) -> _Bearing:
     ground = record.position if traced else record.stretch
     return _Bearing(
         *(camera.name, camera.lon, camera.lat, record.bearing_deg, record.bearing_error_deg),
-        drift_m=FIRE_M if traced else _DRIFT_M,
+        drift_m=2 * FIRE_M if traced else _DRIFT_M,
         region=ground.region if ground else None,
     )
 

@@ -18,6 +18,7 @@ from emberline.weather.zones import parse_zone
 from emberline.workflows.spread_run import RunSettings, SpreadSettings, run_spread
 
 STALEST_WEATHER_S = 2 * HOUR_S
+MOST_RADIUS_M = 2000
 MOST_WAITING = 20
 
 
@@ -42,11 +43,14 @@ def forecast_alert(
 def run_settings(record: AlertRecord, settings: ForecastSettings) -> RunSettings:
     """The weather file is read anew, since a station adds to it while a camera is watched."""
     name = f"Alert {record.alert} of {record.camera.name if record.camera else record.source}"
+    remedy = "Cross it with another camera's alert, or give a place to `emberline spread run`."
     if not record.position:
         why = record.position_note or "Watch it with --camera and --landscape."
+        raise InputError(f"{name} has no position. {why} {remedy}")
+    if record.position.radius_m > MOST_RADIUS_M:
         raise InputError(
-            f"{name} has no position. {why} Cross it with another camera's alert, or give a "
-            "place to `emberline spread run`."
+            f"{name} is placed only to within {record.position.radius_m / 1000:.1f} km, too "
+            f"loosely for a forecast. {remedy}"
         )
     if not record.clock_time:
         raise InputError(f"{name} has no date and time. Watch its recording with --start.")
