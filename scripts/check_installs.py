@@ -91,6 +91,8 @@ class Stranger:
         self.folder.chmod(0o777)
         home = self.folder if has_home else scratch / "venv"
         self.environment = {"HOME": str(home), "LANG": "C.UTF-8", **services.environment()}
+        if not has_home:  # As `fetch` then asks.
+            self.environment["EMBERLINE_CACHE"] = "downloads"
         self.scheduler = services.url.replace("http", "tcp")
 
     @contextmanager
@@ -169,6 +171,8 @@ def install(scratch, source, extra, lowest):
     if lowest:
         wanted += ["--resolution", "lowest-direct", "-r", clone / "pyproject.toml"]
         wanted += [] if extra == "core" else ["--extra", extra]
+        # Left to timm, the newest torchvision would bring the newest PyTorch.
+        wanted += ["torchvision>=0.22"] * (extra == "train")
     set_writable(scratch / "venv", True)
     uv("pip", "install", "--python", scratch / "venv", "--exact", "--compile-bytecode", *wanted)
     set_writable(scratch / "venv", False)
