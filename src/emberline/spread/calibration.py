@@ -21,7 +21,7 @@ from emberline.spread.members import Member, threads_for
 from emberline.spread.outlines import DatedOutline, outline_cells
 
 KNOTS = 8
-GENERATIONS = 24
+GENERATIONS = 48
 
 CARRIED_SHARE = 0.3
 """How much of a fitted correction is carried on. Much of it belongs to its own day."""
@@ -90,7 +90,7 @@ def fit_growth(growth: Growth, method: Method, progress: Progress = silent) -> F
             progress("Fitting", next(runs), len(_LIMITS) * (GENERATIONS + 1))
             yield value
 
-    # A small population that moves as one does as well as SciPy's default in a fifth of the runs.
+    # A small population that moves as one does as well as SciPy's default in under half the runs.
     found = differential_evolution(
         lambda shares: _PRICE * np.mean(shares**2) - sorensen(shares),
         [(-1, 1)] * len(_LIMITS),
