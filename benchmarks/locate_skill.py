@@ -1,6 +1,6 @@
 """How well `detect watch` places rendered fires that are 5 km away.
 
-    python benchmarks/locate_skill.py FOLDER [tune|report] [FIRES]
+    python benchmarks/locate_skill.py FOLDER [tune|tune-2|report] [FIRES]
 
 Fires that FOLDER lacks are rendered into it, at about 15 CPU seconds each. Error is measured to
 the point of ignition, from each view's first alert. No alert, or no position, is an infinite error.
@@ -27,7 +27,7 @@ from emberline.geo.pose import CameraPose
 from emberline.geo.sightlines import EARTH
 from emberline.workflows.detect_chain import open_terrain
 
-FIRES = {"tune": 12, "report": 30}
+FIRES = {"tune": 12, "tune-2": 30, "report": 30}
 # The base is in view if what the renderer shows at its pixel is no further than this in front.
 SCREENED_M = 100
 DRAWS = 4
@@ -71,14 +71,16 @@ def first_alert(observations, pose, terrain, trial, rng):
 
 
 def scored(record, lon_lat):
-    """Whether it is found, its error, whether its region holds the truth, and its radius."""
+    """Found or not, error, truth in region or not, radius, and the error with `if_in_view` too."""
     position = record and record.position
     ground = record and (position or record.stretch)
+    point = (position.lon, position.lat) if position else ground and ground.if_in_view
     return (
         bool(record),
         EARTH.inv(position.lon, position.lat, *lon_lat)[2] if position else math.inf,
         ground.region.polygon.contains(shapely.Point(lon_lat)) if ground else math.nan,
         position.radius_m if position else math.nan,
+        EARTH.inv(*point, *lon_lat)[2] if point else math.inf,
     )
 
 
@@ -107,7 +109,7 @@ def score_fire(folder, detector, rng, scores):
 
 
 def row(scores):
-    found, errors_m, holds, radii_m = np.array(scores, float).T
+    found, errors_m, holds, radii_m, guess_errors_m = np.array(scores, float).T
     placed = np.isfinite(errors_m)
 
     def metres(values, share):
@@ -119,6 +121,7 @@ def row(scores):
         *(metres(errors_m, 0.5), metres(errors_m[placed], 0.5), metres(errors_m[placed], 0.9)),
         f"{np.nansum(holds):.0f} of {np.isfinite(holds).sum()}",
         metres(radii_m[placed], 0.5),
+        metres(guess_errors_m, 0.5),
     ]
 
 
@@ -137,6 +140,7 @@ def main(folder, name="report", count=None):
     keys = [(kind, trial.name) for kind in kinds for trial in TRIALS]
     header = ["Base", "Pose", "Cases", "Found", "Placed", "Median of all, m"]
     header += ["Median of placed, m", "90% of placed, m", "Truth in region", "Median radius, m"]
+    header += ["Median with `if_in_view`, m"]
     print_table(header, [[*key, *row(scores[key])] for key in keys if key in scores])
 
 

@@ -19,10 +19,11 @@ from emberline.synth.land import above_ground, build_land, ground_heights
 from emberline.synth.scene import Scene, Terrain
 from emberline.synth.stage import Stage
 
-# The detector saw only generated hills. The two sets share neither terrain nor seeds.
+# The detector saw only generated hills. The sets share neither terrain nor seeds.
 SETS = {
     "tune": (71_000, ("dogrib_ca_2001", "felgar_pt_2013", "sao_joaninho_pt_2013")),
-    "report": (93_000, ("tubbs_us_2017", "aullene_fr_2009", "ruzic_hr_2012")),
+    "tune-2": (93_000, ("tubbs_us_2017", "aullene_fr_2009", "ruzic_hr_2012")),
+    "report": (57_000, ("ghilarza_it_2013", "queiriga_pt_2013")),
 }
 SIZE, FOV_DEG, TOWER_M = (1280, 720), 45.0, 30.0
 DISTANCE_M = (4500, 5500)

@@ -15,7 +15,7 @@ from web.serving import Client, tile_at
 
 SIZES = {
     "small": {"side": 200, "hours": 3, "years": 3, "video": "4 s of 480 × 320", "km": 6},
-    "large": {"side": 2000, "hours": 24, "years": 30, "video": "8 s of 1920 × 1080", "km": 30},
+    "large": {"side": 2000, "hours": 24, "years": 30, "video": "4 s of 1920 × 1080", "km": 30},
 }
 
 
@@ -59,7 +59,7 @@ def _requests(client, workspace, size, given):
         return lambda: made.append(client.work(route, body))
 
     rasters = {file.name: file.read_bytes() for file in (workspace / land).iterdir()}
-    sent = f"{sum(map(len, rasters.values())) / 1e6:.2g} MB"
+    sent = f"{sum(map(len, rasters.values())) / 1e6:.0f} MB"
     yield "POST /api/uploads", sent, lambda: client.upload(rasters).raise_for_status()
     yield "GET /api/file", f"DEM of {cells}", get("file", path=f"{land}/dem.tif")
     yield (
@@ -101,7 +101,7 @@ def _requests(client, workspace, size, given):
 
 def _lists(client):
     """Those whose input is the whole workspace."""
-    yield "POST /api/demo", "with cameras", lambda: client.work("demo?cameras=true")
+    yield "POST /api/demo", "with cameras; the second finds it made", lambda: client.work("demo?cameras=true")
     ended = client.ended(client.start("demo"))["id"]
     for route in ("files", "runs", "alerts", "jobs"):
         yield f"GET /api/{route}", "all of the above", lambda route=route: client.ask(route)

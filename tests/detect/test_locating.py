@@ -77,6 +77,7 @@ def test_smoke_that_begins_at_a_crest_gets_the_ground_behind_it_and_no_point(tmp
     terrain, pose = terrain_of(tmp_path, ridge), CameraPose(**LOOK, height_m=30)
     behind = locate(terrain, pose, towards(3000, 200 - 30, error_deg=0.1))
     assert (behind.position, "hidden" in behind.note) == (None, True)
+    assert EARTH.inv(LON, LAT, *behind.stretch.if_in_view)[2] == pytest.approx(3000, abs=60)
     for distance_m in (3100, 3600, 5000):
         place = shapely.Point(EARTH.fwd(LON, LAT, 70, distance_m)[:2])
         assert behind.stretch.region.polygon.contains(place)

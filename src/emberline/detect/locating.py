@@ -30,7 +30,7 @@ LEAN = 1.0
 # The chance that a young fire's smoke is found falls by e over this distance.
 SIGHT_M = 8000.0
 # A position is given only if this share of the weight lies in view and within `_NEAR` of it.
-_ENOUGH = 0.6
+_ENOUGH = 0.5
 _NEAR = 0.12
 _IN_VIEW_M = 10.0
 _BEARINGS = 61
@@ -79,11 +79,15 @@ def locate(terrain: Terrain, pose: CameraPose, sight: Sight, flames: bool = Fals
     region = Region.of(_lon_lats(pose, sight, corners_m).tolist())
     near_m, far_m = corners_m[:, 1].min().clip(0), corners_m[:, 1].max()
     span = f"{near_m / 1000:.1f} to {far_m / 1000:.1f} km away"
-    place_m = _best_place(ground)
-    if place_m is None:
-        stretch = Stretch(near_m=round(near_m), far_m=round(far_m), region=region)
-        return Location(None, stretch, f"{_why_unplaced(ground)} The fire is probably {span}.")
+    place_m, share = _best_place(ground)
     lon, lat = _lon_lats(pose, sight, place_m).round(6).tolist()
+    if share < _ENOUGH:
+        guess = (lon, lat) if share else None
+        stretch = Stretch(near_m=round(near_m), far_m=round(far_m), region=region, if_in_view=guess)
+        note = f"{_why_unplaced(ground)} The fire is probably {span}."
+        if guess:
+            note += f" If its base is in view, the likeliest place is {lon:.4f},{lat:.4f}."
+        return Location(None, stretch, note)
     position = Position(
         lon=lon,
         lat=lat,
@@ -146,15 +150,16 @@ def _least_likely(weights: Floats) -> float:
     return float(falling[np.searchsorted(np.cumsum(falling), CONFIDENCE)])
 
 
-def _best_place(ground: _Weighed) -> Floats | None:
-    """The middle of the likeliest ground in view, unless too much of the weight is elsewhere."""
+def _best_place(ground: _Weighed) -> tuple[Floats, float]:
+    """The middle of the likeliest ground in view, and the share of all weight that is near it."""
     seen = ground.bare * ground.in_view
     distances_m, running = ground.places_m[_BEARINGS // 2, :, 1], np.cumsum(seen.sum(axis=0))
     middle_m = distances_m[np.searchsorted(running, running[-1] / 2)]
     near = ground.in_view & (np.abs(distances_m - middle_m) < _NEAR * middle_m + 4 * FIRE_M)
-    if ground.weights[near].sum() < _ENOUGH or not seen[near].any():
-        return None
-    return np.asarray(np.average(ground.places_m[near], axis=0, weights=seen[near]))
+    if not seen[near].any():
+        return np.zeros(2), 0.0
+    place_m = np.average(ground.places_m[near], axis=0, weights=seen[near])
+    return np.asarray(place_m), float(ground.weights[near].sum())
 
 
 def _why_unplaced(ground: _Weighed) -> str:

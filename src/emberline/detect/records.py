@@ -61,6 +61,8 @@ class Stretch(_Part):
     near_m: float
     far_m: float
     region: Region
+    if_in_view: tuple[_Lon, _Lat] | None = None
+    """The likeliest place, for a person who can see that the base is not hidden."""
 
 
 class AlertRecord(_Part):

@@ -94,7 +94,7 @@ class Store:
             raise InputError(
                 f"{folder} holds another data set: {count} pictures of {width}x{height} with seed "
                 f"{seed}, by Emberline {begun.get('emberline')}. To resume or enlarge it, keep its "
-                "options and at least its count. Otherwise give another folder."
+                "options, that version and at least its count. Otherwise give another folder."
             )
 
     def _record(self, scene: int) -> dict[str, list[Any]]:
