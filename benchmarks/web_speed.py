@@ -101,7 +101,11 @@ def _requests(client, workspace, size, given):
 
 def _lists(client):
     """Those whose input is the whole workspace."""
-    yield "POST /api/demo", "with cameras; the second finds it made", lambda: client.work("demo?cameras=true")
+    yield (
+        "POST /api/demo",
+        "with cameras; the second finds it made",
+        lambda: client.work("demo?cameras=true"),
+    )
     ended = client.ended(client.start("demo"))["id"]
     for route in ("files", "runs", "alerts", "jobs"):
         yield f"GET /api/{route}", "all of the above", lambda route=route: client.ask(route)
