@@ -30,9 +30,18 @@ STOPWATCH = """() => { window.took = new Promise((done) => {
 }) }"""
 
 
+def write_landscape(folder):
+    """With grass in place of rock, so that every click lights a fire."""
+    place = made_up.Place(*PLACE, 1000, 9)
+    made_up.write_landscape(folder, place)
+    fuel = made_up.layers(place)["fuel"]
+    fuel[fuel == 99] = 102
+    place.write_raster(folder / "fuel.tif", fuel)
+
+
 def set_up(page):
     page.select_option("#forecast-form [name=landscape]", "land")
-    page.get_by_text("Weather file").click()
+    page.get_by_text("Weather file", exact=True).click()
     page.select_option("[name='weather.file']", "station.csv")
     for name, value in {
         "start": START[:16],
@@ -93,7 +102,7 @@ def measure(page, client, random):
 
 def main():
     with tempfile.TemporaryDirectory() as workspace, sync_playwright() as playwright:
-        made_up.write_landscape(Path(workspace, "land"), made_up.Place(*PLACE, 1000, 9))
+        write_landscape(Path(workspace, "land"))
         made_up.weather(datetime.fromisoformat(START), 30, 3, 9).to_csv(f"{workspace}/station.csv")
         with server(workspace) as client:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

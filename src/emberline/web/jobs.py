@@ -6,7 +6,8 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -19,6 +20,7 @@ MOST_UNFINISHED = 100
 LONGEST_JOB_S = 3600
 _MOST_REMEMBERED = 500
 _LONG_JOBS_AT_ONCE = 2
+_RIGHT_OF_WAY_S = 5.0
 
 Work = Callable[[Progress], BaseModel]
 
@@ -89,7 +91,7 @@ class Job:
 
 
 class Jobs:
-    """Quick jobs have a queue of their own, so that a first outline never waits for an ensemble.
+    """Quick jobs have a queue of their own, and long ones pause for a new one's first seconds.
 
     `tidy` is applied to the message of a failure.
     """
@@ -99,6 +101,7 @@ class Jobs:
         self._lock, self._tidy = threading.Lock(), tidy
         self._quick = ThreadPoolExecutor(max(usable_cores(), 2))
         self._long = ThreadPoolExecutor(_LONG_JOBS_AT_ONCE)
+        self._has_way: tuple[Future[None], float] | None = None
 
     def start(self, title: str, work: Work, *, quick: bool = False) -> JobState:
         with self._lock:
@@ -107,7 +110,11 @@ class Jobs:
                 raise BusyError(f"{MOST_UNFINISHED} jobs are unfinished. Wait, or cancel some.")
             for key in ended[:-_MOST_REMEMBERED]:
                 del self._jobs[key]
-            job = Job(title, work, self._quick if quick else self._long, self._tidy)
+            if quick:
+                job = Job(title, work, self._quick, self._tidy)
+                self._has_way = job.future, time.monotonic() + _RIGHT_OF_WAY_S
+            else:
+                job = Job(title, partial(self._giving_way, work), self._long, self._tidy)
             self._jobs[job.state.id] = job
         return job.state
 
@@ -123,3 +130,12 @@ class Jobs:
             job.cancel()
         self._quick.shutdown()
         self._long.shutdown()
+
+    def _giving_way(self, work: Work, progress: Progress) -> BaseModel:
+        def step(stage: str, done: int, total: int) -> None:
+            progress(stage, done, total)
+            if self._has_way:
+                quick, until = self._has_way
+                wait([quick], max(until - time.monotonic(), 0))
+
+        return work(step)
