@@ -3,6 +3,7 @@
 import atexit
 import gc
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -42,6 +43,8 @@ def main(arguments: list[str] | None = None) -> None:
         # Imports make many objects and no garbage: walking them took a fifth of a short command.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        # rasterio hides these warnings of its own by a filter that threads undo for one another.
+        warnings.filterwarnings("ignore", "Dataset has no geotransform|The given matrix is equal")
     try:
         app(arguments, prog_name="emberline")
     except (InputError, SetupError, OSError, MemoryError) as error:

@@ -4,13 +4,11 @@ import secrets
 import socket
 import tempfile
 import threading
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlencode
 
 import uvicorn
-from rasterio.errors import NotGeoreferencedWarning
 
 from emberline.runtime.errors import InputError
 from emberline.spread.demo import write_demo_inputs
@@ -38,8 +36,6 @@ def serve(
     if token is None and is_shared(host, names):
         token = secrets.token_urlsafe(24)
     access = Access(host, token, names)
-    # rasterio hides this warning of its own by a filter that threads undo for one another.
-    warnings.simplefilter("ignore", NotGeoreferencedWarning)
     with _listener(host, port) as listener:
         app = create_app(workspace, access)
         threading.Thread(target=_warm_up, daemon=True).start()
