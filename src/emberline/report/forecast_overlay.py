@@ -13,8 +13,10 @@ from emberline.geo.windows import widened
 from emberline.report.maps import frame_around
 from emberline.report.spread_maps import ANIMATION_STEPS
 from emberline.runtime.arrays import Floats32
+from emberline.runtime.errors import InputError
 from emberline.runtime.parallel import map_in_order
 from emberline.spread import legends
+from emberline.spread.isochrones import cells_by
 from emberline.spread.stored_forecast import StoredForecast
 
 NONE = 65535
@@ -52,31 +54,35 @@ def overlay(forecast: StoredForecast) -> Overlay:
     pixels = covering(window, min(_MOST_PIXELS_A_CELL * max(window.shape), LONGEST_SIDE_PX))
     steps = {"probability": 1e-4, "flame_length": 0.01}
     steps |= dict.fromkeys(("arrival", "arrival_early"), forecast.duration_min / 60_000)
-    names = [name for name in steps if forecast.has(name)]
+    rasters = {name: forecast.read(name, window) for name in steps if forecast.has(name)}
 
     def encoded(name: str) -> Layer:
-        values = forecast.read(name, window)
+        values = rasters[name]
         if name == "probability":
-            values[values <= 0] = np.nan
+            values = np.where(values > 0, values, np.float32(np.nan))
         pool = Resampling.min if name.startswith("arrival") else Resampling.max
         units = np.rint(_warped(values, window, pixels, pool) / steps[name]).clip(0, NONE - 1)
         packed = zlib.compress(np.nan_to_num(units, nan=NONE).astype("<u2").tobytes(), 1)
         return Layer(step=steps[name], data=base64.b64encode(packed).decode())
 
-    likely = np.isfinite(forecast.read("arrival_early", window))
+    if lacking := {"arrival", "arrival_early"} - rasters.keys():
+        raise InputError(f"{forecast.folder} lacks {min(lacking)}.tif. Run the forecast again.")
+    likely = np.isfinite(rasters["arrival_early"])
+    minutes = np.linspace(0, forecast.duration_min, ANIMATION_STEPS + 1)
+    cells = cells_by(rasters["arrival"], forecast.duration_min)(minutes)
     return Overlay(
         bounds=lon_lat_bounds(pixels),
         likely_bounds=lon_lat_bounds(frame_around(likely, window, forecast.grid)),
         width=pixels.shape[1],
         height=pixels.shape[0],
-        layers=dict(zip(names, map_in_order(encoded, names), strict=True)),
+        layers=dict(zip(rasters, map_in_order(encoded, rasters), strict=True)),
         legends={
             "arrival": legends.arrival_legend(forecast.start, forecast.duration_min),
             "probability": legends.PROBABILITY,
             "flame_length": legends.FLAME_LENGTH,
         },
-        areas_ha=_areas_ha(forecast, window),
-        mean_ha=np.nansum(forecast.read("probability", window), dtype=float) * window.cell_area_ha,
+        areas_ha=list((cells * window.cell_area_ha).round(2)),
+        mean_ha=np.nansum(rasters["probability"], dtype=float) * window.cell_area_ha,
     )
 
 
@@ -94,11 +100,3 @@ def _warped(values: Floats32, window: Grid, pixels: Grid, pool: Resampling) -> F
         resampling=pool if pixels.cell_width_m > 0.7 * window.cell_width_m else Resampling.nearest,
     )
     return warped
-
-
-def _areas_ha(forecast: StoredForecast, window: Grid) -> list[float]:
-    arrival_min = forecast.read("arrival", window)
-    reached = np.sort(arrival_min[np.isfinite(arrival_min)]).clip(0, forecast.duration_min)
-    minutes = np.linspace(0, forecast.duration_min, ANIMATION_STEPS + 1, dtype=np.float32)
-    cells = np.searchsorted(reached, minutes, side="right")
-    return list((cells * window.cell_area_ha).round(2))

@@ -12,7 +12,7 @@ from emberline.runtime.arrays import Floats
 from emberline.runtime.parallel import map_in_order
 from emberline.spread import legends
 from emberline.spread.forecast import Forecast
-from emberline.spread.isochrones import clock_time, round_times_min
+from emberline.spread.isochrones import cells_by, clock_time, round_times_min
 
 _COMPASS = (
     *("north", "north-east", "east", "south-east"),
@@ -79,14 +79,13 @@ class _Growth:
 
     def __init__(self, forecast: Forecast) -> None:
         self.forecast, self.duration_min = forecast, forecast.weather.duration_s / 60
-        self.arrivals_min = np.sort(forecast.arrival_min[forecast.burned]).clip(
-            0, self.duration_min
-        )
+        self._cells_by = cells_by(forecast.arrival_min, self.duration_min)
         self.low_ha, self.high_ha = np.percentile(forecast.member_areas_ha, [10, 90], axis=0)
 
     def area_ha(self, minutes: Floats) -> Floats:
-        cells = np.searchsorted(self.arrivals_min, minutes.astype(np.float32), side="right")
-        return cells.astype(np.float64) * self.forecast.landscape.grid.cell_area_ha
+        return (
+            self._cells_by(minutes).astype(np.float64) * self.forecast.landscape.grid.cell_area_ha
+        )
 
     def likely_range(self, minute: float) -> str:
         times = self.forecast.area_times_min

@@ -1,5 +1,6 @@
 """The fire's outline at round times."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 import contourpy
@@ -8,7 +9,7 @@ import shapely
 
 from emberline.geo.grid import Grid
 from emberline.geo.windows import bounding_slices
-from emberline.runtime.arrays import Mask
+from emberline.runtime.arrays import Floats, Floats32, Integers, Mask
 
 _ROUND_STEPS_MIN = (1, 2, 5, 10, 15, 20, 30, 60, 120, 180, 240, 360, 720, 1440)
 
@@ -24,6 +25,12 @@ def clock_time(start: datetime, minutes: float) -> datetime:
     """The time so long after `start`, in its zone, even across a change of the clocks."""
     later = start.astimezone(UTC) + timedelta(seconds=round(minutes * 60))
     return later.astimezone(start.tzinfo)
+
+
+def cells_by(arrival_min: Floats32, duration_min: float) -> Callable[[Floats], Integers]:
+    """How many cells have burned by each of some minutes after the start."""
+    reached = np.sort(arrival_min[np.isfinite(arrival_min)]).clip(0, duration_min)
+    return lambda minutes: np.searchsorted(reached, minutes.astype(np.float32), side="right")
 
 
 def outline(cells: Mask, grid: Grid) -> shapely.MultiPolygon:

@@ -13,8 +13,8 @@ from emberline.geo.lon_lat import is_lon_lat, parse_lon_lat
 from emberline.geo.raster import RASTER_SUFFIXES
 from emberline.runtime.errors import InputError
 from emberline.runtime.stored import read_stored
-from emberline.web.workspace import Workspace, changed_ns, each_path
-from emberline.workflows.spread_record import FORMAT_VERSION
+from emberline.web.workspace import Workspace, changed_ns
+from emberline.workflows.spread_record import FORMAT_VERSION, Provenance, each_path
 from emberline.workflows.spread_run import KIND, RunSettings, SpreadSettings
 
 
@@ -23,14 +23,8 @@ class _Settings(BaseModel, extra="allow"):
     barriers: Path | None = None
 
 
-class Record(BaseModel):
-    """`inputs` has each file's size in bytes, by its path from the working `directory`."""
-
-    command: str
-    version: str
-    directory: Path
+class Record(Provenance):
     settings: _Settings
-    inputs: dict[Path, int]
     burned_ha: float
     members_ha: dict[str, float]
     assumptions: list[str]

@@ -4,11 +4,10 @@ import os
 import re
 import secrets
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from emberline.runtime.errors import InputError
 
@@ -107,15 +106,6 @@ def changed_ns(file: Path) -> int:
     """A file that is replaced can keep an old time of modification, but not of change."""
     status = file.stat()
     return max(status.st_mtime_ns, status.st_ctime_ns)
-
-
-def each_path(value: Any, change: Callable[[Path], object]) -> Any:
-    """Dumped settings, with every path among them changed."""
-    if isinstance(value, dict):
-        return {key: each_path(part, change) for key, part in value.items()}
-    if isinstance(value, list | tuple):
-        return type(value)(each_path(part, change) for part in value)
-    return change(value) if isinstance(value, Path) else value
 
 
 def _companions(path: Path) -> Iterator[Path]:

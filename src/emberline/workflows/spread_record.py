@@ -1,7 +1,7 @@
 """What the commands that burn a landscape share: their settings, and the run.json of them."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -48,6 +48,24 @@ class BurnSettings(BaseModel):
         if isinstance(self.model, Path):
             return load_model(self.model)
         return default_model() if self.model == "default" else None
+
+
+class Provenance(BaseModel):
+    """`inputs` has each file's size in bytes, by its path from the working `directory`."""
+
+    command: str
+    version: str
+    directory: Path
+    inputs: dict[Path, int]
+
+
+def each_path(value: Any, change: Callable[[Path], object]) -> Any:
+    """Dumped settings, with every path among them changed."""
+    if isinstance(value, dict):
+        return {key: each_path(part, change) for key, part in value.items()}
+    if isinstance(value, tuple):
+        return tuple(each_path(part, change) for part in value)
+    return change(value) if isinstance(value, Path) else value
 
 
 def write_record(

@@ -5,28 +5,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
-
 from emberline import __version__
 from emberline.runtime.errors import InputError
 from emberline.runtime.progress import Progress, silent
 from emberline.runtime.stored import read_stored
 from emberline.spread.forecast import Forecast
 from emberline.workflows.spread_calibrate import CalibrationSettings, calibrate_spread
-from emberline.workflows.spread_record import FORMAT_VERSION
+from emberline.workflows.spread_record import FORMAT_VERSION, Provenance, each_path
 from emberline.workflows.spread_run import KIND, RunSettings, run_spread
 
 Settings = RunSettings | CalibrationSettings
 
 
-class _Record(BaseModel):
-    """`inputs` has each file's size in bytes, by its path from the working `directory`."""
-
-    command: str
-    version: str
-    directory: Path
+class _Record(Provenance):
     settings: dict[str, Any]
-    inputs: dict[Path, int]
 
 
 def repeat_spread(
@@ -60,7 +52,7 @@ def read_run(path: Path) -> tuple[Settings, list[str]]:
             f"{path} does not hold the settings of a `spread run`. Give the run.json of one."
         ) from error
     directory = _directory_of_inputs(record, path)
-    anchored = _anchored(settings.model_dump(), directory)
+    anchored = each_path(settings.model_dump(), directory.joinpath)
     if settings.ignition and Path(settings.ignition) in record.inputs:
         anchored["ignition"] = directory / settings.ignition
     return kind.model_validate(anchored), _changes(record, directory)
@@ -87,11 +79,3 @@ def _changes(record: _Record, directory: Path) -> list[str]:
     if record.version != __version__:
         changes.append(f"The first run was made by Emberline {record.version}, so it may differ.")
     return changes
-
-
-def _anchored(value: Any, directory: Path) -> Any:
-    if isinstance(value, dict):
-        return {key: _anchored(part, directory) for key, part in value.items()}
-    if isinstance(value, tuple):
-        return tuple(_anchored(part, directory) for part in value)
-    return directory / value if isinstance(value, Path) else value

@@ -7,7 +7,8 @@ from fastapi import Depends, Query, Request
 from pydantic import BaseModel, ConfigDict
 
 from emberline.web.jobs import Jobs
-from emberline.web.workspace import Workspace, each_path
+from emberline.web.workspace import Workspace
+from emberline.workflows.spread_record import each_path
 
 Settings = TypeVar("Settings", bound=BaseModel)
 
