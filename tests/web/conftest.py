@@ -1,6 +1,12 @@
-import pytest
+import shutil
 
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from .browsing import DESKTOP
 from .serving import served, write_plain
+
+expect.set_options(timeout=90_000)
 
 
 @pytest.fixture
@@ -12,3 +18,34 @@ def workspace(tmp_path):
 def client(workspace):
     with served(workspace) as client:
         yield client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("Chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser, client, tmp_path):
+    """Fails the test if a script throws, or anything is asked of another server. It leaves a
+    screenshot in `tmp_path`."""
+    faults = []
+    with browser.new_context(viewport=DESKTOP, timezone_id="Asia/Tokyo") as context:
+        context.set_default_timeout(90_000)
+        context.on(
+            "request", lambda r: r.url.startswith("http://127.0.0.1:") or faults.append(r.url)
+        )
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
+        page.goto(str(client.base_url))
+        expect(page.locator("[name=landscape] [value=plain]").first).to_be_attached()
+        yield page
+        page.screenshot(path=tmp_path / "page.png")
+    assert faults == []

@@ -8,8 +8,9 @@ from pathlib import Path
 from fastapi import FastAPI, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
+from jinja2 import Environment, PackageLoader
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -29,6 +30,7 @@ _MEDIA_TYPES = {
     ".css": "text/css",
     ".svg": "image/svg+xml",
 }
+_TEMPLATES = Environment(loader=PackageLoader("emberline.web"), autoescape=True)
 _STATUSES = {
     NotFoundError: 404,
     BusyError: 429,
@@ -56,13 +58,18 @@ def create_app(folder: Path, access: Access | None = None) -> FastAPI:
         app.include_router(routes.router, prefix="/api")
     for suffix, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)
-    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    app.add_route("/", _page)
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in _STATUSES:
         app.add_exception_handler(kind, _tell)
     app.add_exception_handler(RequestValidationError, _tell_invalid)
     app.add_middleware(_limit_bodies)
     app.add_middleware(Guard, access=access or Access())
     return app
+
+
+def _page(request: Request) -> HTMLResponse:
+    return HTMLResponse(_TEMPLATES.get_template("index.html").render())
 
 
 @asynccontextmanager

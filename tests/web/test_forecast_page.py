@@ -1,114 +1,30 @@
-"""The pages as people use them, in Chromium. Each test leaves a screenshot in its `tmp_path`."""
+"""The Forecast page as people use it, in Chromium."""
 
 import json
 import re
 import shutil
 import zipfile
 
-import av
 import numpy as np
-import pandas as pd
 import pytest
 import rasterio
-from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from emberline.geo.grid import MapGrid
-from emberline.spread.demo import write_demo_inputs
-from emberline.workflows.demo import CAMERAS, FRAME_INTERVAL_S
 
 from ..sources.conftest import services  # noqa: F401 (a fixture)
-from .serving import GRID, place, served, write_plain, write_station
-
-DESKTOP, TABLET = {"width": 1440, "height": 900}, {"width": 820, "height": 1180}
-expect.set_options(timeout=90_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def page(browser, client, tmp_path):
-    """Fails the test if a script throws, or anything is asked of another server."""
-    faults = []
-    with browser.new_context(viewport=DESKTOP, timezone_id="Asia/Tokyo") as context:
-        context.set_default_timeout(90_000)
-        context.on(
-            "request", lambda r: r.url.startswith("http://127.0.0.1:") or faults.append(r.url)
-        )
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
-        page.goto(str(client.base_url))
-        expect(page.locator("[name=landscape] [value=plain]").first).to_be_attached()
-        yield page
-        page.screenshot(path=tmp_path / "page.png")
-    assert faults == []
-
-
-def pick(page, label):
-    page.locator(".switch").get_by_text(label, exact=True).click()
-
-
-def click_cell(page, row, column, count=1):
-    x, y = page.evaluate(
-        """async (lonLat) => {
-            const { map, placeOf } = await import("./map.js");
-            const { x, y } = map.latLngToContainerPoint(placeOf(lonLat));
-            const { left, top } = map.getContainer().getBoundingClientRect();
-            return [left + x, top + y];
-        }""",
-        place(row, column),
-    )
-    page.mouse.click(x, y, click_count=count)
-
-
-def painted(page):
-    """How many pixels the topmost fire has, and in how many colours."""
-    return page.locator("canvas.fire").last.evaluate(
-        """(canvas) => {
-            const image = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-            const pixels = new Uint32Array(image.data.buffer).filter(Boolean);
-            return [pixels.length, [...new Set(pixels)].sort().join()];
-        }"""
-    )
-
-
-def fill(page, form, values):
-    for name, value in values.items():
-        page.fill(f"{form} [name='{name}']", str(value))
-        page.locator(f"{form} [name='{name}']").blur()
-
-
-def set_west_wind(page):
-    page.click("text=Method and fuel moisture")
-    page.select_option("#forecast-form [name=model]", "none")
-    page.uncheck("[name=spotting]")
-    fields = {"members": 10, "start": "2024-08-01T13:00", "timezone": "America/Los_Angeles"}
-    fill(page, "#forecast-form", fields | {"hours": 2, "-speed": 18, "weather.wind_from_deg": 270})
-
-
-def open_plain(page):
-    page.select_option("#forecast-form [name=landscape]", "plain")
-    expect(page.locator(".leaflet-tile-loaded").first).to_be_attached()
-
-
-def shown_run(page, workspace):
-    expect(page.locator("#timeline")).to_be_visible()
-    folder = workspace / page.evaluate(
-        "new URLSearchParams(location.hash.split('?')[1]).get('run')"
-    )
-    with rasterio.open(folder / "arrival.tif") as file:
-        arrival = file.read(1, masked=True).filled(np.nan)
-    return json.loads((folder / "run.json").read_text(encoding="utf-8")), arrival
+from .browsing import (
+    DESKTOP,
+    TABLET,
+    click_cell,
+    fill,
+    open_plain,
+    painted,
+    pick,
+    set_west_wind,
+    shown_run,
+)
+from .serving import GRID, place, served, write_plain
 
 
 @pytest.mark.parametrize("size", [DESKTOP, TABLET], ids=["desktop", "tablet"])
@@ -283,22 +199,6 @@ def test_uploads_ask_for_what_their_files_do_not_say(page, workspace, tmp_path):
     expect(page.locator("[name='weather.options.timezone']")).to_have_value("")
 
 
-def test_what_a_rain_reading_covers_can_be_said(page, workspace, tmp_path):
-    days = pd.date_range("2021-06-01", periods=5).date
-    weather = {"temperature_c": 25, "humidity_pct": 30, "wind_speed_ms": 3}
-    table = pd.DataFrame({"date": days, **weather, "rain_mm": [0, 2, 2, 5, 5]})
-    table.to_csv(tmp_path / "gauge.csv", index=False)
-    page.click("nav >> text=Danger")
-    page.set_input_files("#danger-form [data-fills=weather]", tmp_path / "gauge.csv")
-    expect(page.locator("#danger-form [name=weather]")).to_have_value(re.compile("gauge.csv"))
-    page.click("#danger-form [data-weather-options] summary")
-    fill(page, "#danger-form", {"latitude": 40, "options.rain_total": "running"})
-    page.click("text=Rate the danger")
-    expect(page.locator("#rated-day")).to_have_text("Fire danger on 5 Jun 2021")
-    (indices,) = workspace.glob("danger/*/indices.csv")
-    assert pd.read_csv(indices)["rain_mm"].tolist() == [0, 2, 0, 3, 0]
-
-
 def test_a_folder_is_uploaded_and_a_place_is_fetched(page, workspace):
     page.set_input_files("#landscape-folder", workspace / "plain")
     expect(page.locator("#landscape-facts")).to_have_text("200 × 160 cells of 30 m.")
@@ -310,79 +210,3 @@ def test_a_folder_is_uploaded_and_a_place_is_fetched(page, workspace):
     fill(page, "#forecast-form", {"timezone": "Asia/Shanghai"})
     page.click("#map")
     expect(page.locator("#headline")).to_contain_text("by 18:00 on 24 Jul")
-
-
-def test_a_stations_file_gives_indices_and_chances(page, workspace, tmp_path):
-    page.click("nav >> text=Danger")
-    page.set_input_files("#danger-form [data-fills=weather]", write_station(tmp_path / "a.csv"))
-    expect(page.locator("#danger-form [name=weather]")).to_have_value(re.compile("a.csv"))
-    page.click("text=Rate the danger")
-    expect(page.locator(".message.error")).to_contain_text("“Latitude”")
-    fill(page, "#danger-form", {"latitude": 40})
-    pick(page, "Train")
-    page.click("text=Rate the danger")
-    expect(page.locator("#rated-day")).to_have_text("Fire danger on 30 Dec 2021")
-    expect(page.locator("#danger-warnings")).to_contain_text("flatter")
-    page.click(".chart")
-    date = pd.Timestamp(page.inner_text("#rated-day").partition(" on ")[2]).strftime("%Y-%m-%d")
-    assert "2021-06" < date < "2021-08"
-    (folder,) = workspace.glob("danger/*")
-    chances, indices = (
-        pd.read_csv(folder / n, index_col="date") for n in ("chances.csv", "indices.csv")
-    )
-    expect(page.locator(".fact b").first).to_have_text(f"{chances.probability[date]:.1%}")
-    expect(page.locator(".fact b").last).to_have_text(f"{indices.kbdi[date]:.0f}")
-    fill(page, "#danger-form", {"latitude": -40})
-    expect(page.locator("#rating")).to_be_hidden()
-
-
-def test_a_dropped_picture_and_a_video_show_their_masks(page, tmp_path):
-    frames = [Image.open(file) for file in sorted(CAMERAS.glob("north/*.jpg"))]
-    page.click("nav >> text=Cameras")
-    dropped = page.evaluate_handle(
-        """(bytes) => {
-            const held = new DataTransfer();
-            held.items.add(new File([new Uint8Array(bytes)], "=smoke #1.jpg"));
-            return held;
-        }""",
-        list(sorted(CAMERAS.glob("north/*.jpg"))[-1].read_bytes()),
-    )
-    page.dispatch_event("#drop", "drop", {"dataTransfer": dropped})
-    expect(page.locator("#verdict")).to_have_text("Flame or smoke")
-    expect(page.locator("#scan-picture")).to_have_js_property("naturalWidth", frames[0].width)
-
-    with av.open(tmp_path / "fire.mp4", "w") as video:
-        stream = video.add_stream("mpeg4", rate=1, width=640, height=360, bit_rate=4_000_000)
-        for frame in (frames[0], frames[-1]):
-            video.mux(stream.encode(av.VideoFrame.from_image(frame.resize((640, 360)))))
-        video.mux(stream.encode())
-    page.set_input_files("#drop input", tmp_path / "fire.mp4")
-    expect(page.locator("#verdict")).to_have_text("Flame or smoke in 1 of 2 pictures")
-    expect(page.locator("#scan-caption")).to_contain_text("at 1.0 s: fire")
-    page.fill("#scan-frame", "0")
-    expect(page.locator("#scan-caption")).to_contain_text("at 0.0 s: nothing found")
-
-
-def test_the_demo_goes_from_smoke_on_a_camera_to_a_forecast(page, workspace, tmp_path):
-    page.click("text=Open the demo")
-    truth = np.argwhere(shown_run(page, workspace)[1] == 0)[0]
-    expect(page.locator("#alert-count")).to_have_text("2")
-    expect(page.locator("#alert-count")).to_have_class("badge")
-    expect(page.locator("path.alert-mark")).to_have_count(4)
-    page.click("nav >> text=Cameras")
-    page.click("text=Open its forecast")
-    expect(page.locator("#warnings")).to_contain_text("have a person confirm the fire")
-    assert np.hypot(*(np.argwhere(shown_run(page, workspace)[1] == 0)[0] - truth)) * 30 < 300
-
-    pose = json.loads((CAMERAS / "poses.json").read_text())[-1]
-    start = write_demo_inputs(tmp_path / "inputs").start
-    page.click("nav >> text=Cameras")
-    page.click("text=Watch a recording")
-    page.set_input_files("#watch-files", sorted(CAMERAS.glob(f"{pose['name']}/*.jpg")))
-    expect(page.locator("[name=source]")).not_to_be_empty()
-    page.select_option("#watch-form [name=landscape]", "demo/landscape")
-    fields = {f"camera.{name}": pose[name] for name in pose} | {"camera.name": "<b>mine"}
-    fill(page, "#watch-form", fields | {"interval_s": FRAME_INTERVAL_S, "start": start.isoformat()})
-    page.click("#watch-form .primary")
-    page.locator(".alert", has_text="from <b>mine").get_by_text("Forecast from here").click()
-    expect(page.locator("#warnings")).to_contain_text("Alert 1 of <b>mine")
