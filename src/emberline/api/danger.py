@@ -27,6 +27,7 @@ from emberline.workflows.danger_train import train_model
 if TYPE_CHECKING:
     import xarray as xr
 
+_LISTED = ("more_weather",)
 _UNITS = (
     {name: unit for name, (_, unit) in INDICES.items()}
     | {name: TIDY_UNITS[quantity] for name, quantity in MEASURED.items()}
@@ -64,7 +65,7 @@ def read_weather(source: Any, **settings: Any) -> StationWeather:
     return StationWeather(**vars(read.read_weather(source, options, takes_members=True)))
 
 
-@lists_settings(IndicesSettings)
+@lists_settings(IndicesSettings, without=_LISTED)
 def danger_indices(
     weather: Any, latitude: float | None = None, *, progress: Progress = silent, **settings: Any
 ) -> "pd.DataFrame | xr.Dataset":
@@ -74,8 +75,9 @@ def danger_indices(
     ----------
     weather : pandas.DataFrame, xarray.Dataset or path
         Hourly or daily temperature, humidity, wind and rain. A table is anything that
-        `read_weather` takes or gives. A Dataset or a NetCDF file has a time dimension and any
-        others, CMIP, ERA5, gridMET or tidy names, and `units`. Its hours are in UTC.
+        `read_weather` takes or gives, or a list or a folder of such, which are joined. A Dataset
+        or a NetCDF file has a time dimension and any others, CMIP, ERA5, gridMET or tidy names,
+        and `units`. Its hours are in UTC.
     latitude : float, optional
         Degrees, negative in the south. Needed unless the weather has its own.
     progress : callable, optional
@@ -97,7 +99,7 @@ def danger_indices(
     >>> indices.attrs["units"]["fm1"]
     '%'
     """
-    chosen = from_names(IndicesSettings, {"weather": weather, "latitude": latitude, **settings})
+    chosen = from_names(IndicesSettings, {**_parts(weather), "latitude": latitude, **settings})
     station, names = StationFile.of(chosen), chosen_indices(chosen.only, chosen.site)
     if isinstance(station.path, InMemory) and hasattr(weather, "data_vars"):
         return _rated_grid(weather, chosen, names, progress)
@@ -109,7 +111,7 @@ def danger_indices(
     return _by_date(rate_stations(station, chosen.site, names, progress))
 
 
-@lists_settings(TrainSettings, without=START_SETTINGS)
+@lists_settings(TrainSettings, without=(*START_SETTINGS, *_LISTED))
 def train_danger(
     weather: Any,
     fires: Any = None,
@@ -148,11 +150,11 @@ def train_danger(
         raise InputError(f"A model starts its indices on a typical year. Leave out `{unused[0]}=`.")
     if isinstance(fires, pd.Series) and pd.api.types.is_numeric_dtype(fires):
         fires = fires.rename("fires")  # Or a day of 0 would be a row, and so one fire.
-    given = {"weather": weather, "fires": fires, "latitude": latitude, **settings}
+    given = {**_parts(weather), "fires": fires, "latitude": latitude, **settings}
     return TrainedDanger(**vars(train_model(from_names(TrainSettings, given), progress)))
 
 
-@lists_settings(PredictSettings)
+@lists_settings(PredictSettings, without=_LISTED)
 def predict_danger(
     weather: Any, model: TrainedDanger | str | Path, *, progress: Progress = silent, **settings: Any
 ) -> pd.DataFrame:
@@ -182,9 +184,16 @@ def predict_danger(
     >>> chances.columns.tolist()
     ['probability', 'class', 'climatology', 'drivers', 'flags']
     """
-    chosen = from_names(PredictSettings, {"weather": weather, "model": model, **settings})
+    chosen = from_names(PredictSettings, {**_parts(weather), "model": model, **settings})
     trained = load_model(chosen.model)
     return _by_date(predict_days(StationFile.of(chosen), trained, chosen.as_station, progress))
+
+
+def _parts(weather: Any) -> dict[str, Any]:
+    """A list is of files or tables to join."""
+    if isinstance(weather, list | tuple) and weather:
+        return {"weather": weather[0], "more_weather": weather[1:]}
+    return {"weather": weather}
 
 
 def _rated_grid(

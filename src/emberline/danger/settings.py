@@ -114,7 +114,14 @@ class DangerRecipe:
 class StationSettings(Settings, allow_inf_nan=False):
     """Weather, and what it does not say of itself."""
 
-    weather: Annotated[Source, Setting("Hourly or daily weather.", "WEATHER", is_argument=True)]
+    weather: Annotated[
+        Source,
+        Setting("Hourly or daily weather: a file, or a folder.", "WEATHER", is_argument=True),
+    ]
+    more_weather: Annotated[
+        tuple[Source, ...],
+        Setting("A further file to join to it.", "MORE", repeats=True, is_argument=True),
+    ] = ()
     latitude: Annotated[float | None, Setting("Degrees, negative in the south.", "DEG")] = None
     longitude: Annotated[
         float | None, Setting("Degrees, negative in the west. Finds noon for times in UTC.", "DEG")

@@ -17,6 +17,8 @@ from emberline.weather.rain import (
 )
 from emberline.weather.raw_table import RawTable
 
+RAIN_WINDOW_H = "hours that the rain covers"
+"""A column that carries `RawTable.rain_window_h` until several files are joined."""
 _DAY_TOTAL = re.compile(r"(?i)daily|^day[ _]|today")
 _SINCE_ROW = re.compile(r"(?i)since.*(reading|obs|report|record)")
 _NUMBERS = {"one": "1", "three": "3", "six": "6"}

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import tzinfo
 
+import numpy as np
 import pandas as pd
 
 from emberline.weather.options import DateOrder
@@ -36,6 +37,12 @@ class RawTable:
     rain_window_h: pd.Series | None = None
     """The hours that each row's rain covers, if those overlap the rows before."""
     rain_counting: Counting | None = None
+    rain_header: str = ""
+    """Known once the table is tidied."""
+    is_part: bool = False
+    """Whether other files continue this one, so that its rain totals must wait for them."""
+    lines: np.ndarray | None = None
+    """Once it is tidied, the line or position of each row."""
     parts: pd.Series | None = None
     """The title over each row, in a file of several titled parts."""
     not_weather: tuple[str, ...] = ()

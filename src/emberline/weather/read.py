@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -45,6 +46,14 @@ _FIXED_WIDTH = (
 )
 
 
+class Part(NamedTuple):
+    """A file's weather, with its rain as it was written."""
+
+    source: Source
+    weather: Weather
+    listing: RawTable
+
+
 def read_weather(
     path: Source | str | pd.DataFrame | Weather,
     options: WeatherOptions = _AS_WRITTEN,
@@ -59,12 +68,7 @@ def read_weather(
     `usual_wind_height_m` is that of the station's mast, for a file that states no height.
     """
     source = as_source(path, "the given weather")
-    if source.suffix.lower() != ".wtr":
-        options.refuse("wind_file", because=f"{source} is no FARSITE .wtr")
-    if isinstance(source, InMemory):
-        listing = listing_in_memory(source, options)
-    else:
-        listing = _read_listing(source, options, start)
+    listing = _listing(source, options, start)
     listing.usual_wind_height_m = usual_wind_height_m
 
     def read(listing: RawTable) -> Weather:
@@ -82,11 +86,37 @@ def read_weather(
     return weather
 
 
-def _read_listing(path: Path, options: WeatherOptions, start: datetime | None) -> RawTable:
+def read_part(
+    source: Source,
+    options: WeatherOptions,
+    usual_wind_height_m: float | None = None,
+    lines: list[str] | None = None,
+) -> Part:
+    """One of several files for `weather.joining`, or just these `lines` of it."""
+    listing = _listing(source, options, None, lines)
+    listing.usual_wind_height_m, listing.is_part = usual_wind_height_m, True
+    if member_listings(listing):
+        raise InputError(f"{source} holds the members of a weather ensemble. Give one weather.")
+    return Part(source, tidy(listing, options, None), listing)
+
+
+def _listing(
+    source: Source, options: WeatherOptions, start: datetime | None, lines: list[str] | None = None
+) -> RawTable:
+    if source.suffix.lower() != ".wtr":
+        options.refuse("wind_file", because=f"{source} is no FARSITE .wtr")
+    if isinstance(source, InMemory):
+        return listing_in_memory(source, options)
+    return _read_listing(source, options, start, lines)
+
+
+def _read_listing(
+    path: Path, options: WeatherOptions, start: datetime | None, lines: list[str] | None
+) -> RawTable:
     suffix, source = path.suffix.lower(), str(path)
     if suffix in _NOT_WEATHER:
         raise InputError(f"{path} {_NOT_WEATHER[suffix]}")
-    lines = read_lines(path, options.encoding, options.sheet)
+    lines = lines or read_lines(path, options.encoding, options.sheet)
     if suffix in (".wtr", ".wnd"):
         return farsite.read_pair(path, options, start)
     if farsite.has_switches(path, lines):

@@ -12,7 +12,7 @@ from emberline.runtime.wording import Doubt
 from emberline.weather.columns import find_daily_means, mapped_columns, match_columns
 from emberline.weather.humidity import humidity_from_dew_point
 from emberline.weather.options import WeatherOptions
-from emberline.weather.rain_column import rain_per_row
+from emberline.weather.rain_column import RAIN_WINDOW_H, rain_per_row
 from emberline.weather.raw_table import RawTable
 from emberline.weather.readings import MEASURED, Weather
 from emberline.weather.row_names import first_row
@@ -70,8 +70,13 @@ def tidy(listing: RawTable, options: WeatherOptions, start: datetime | None) -> 
         keys["time"] = _zoned(stamps, names, listing, options)
     table = pd.concat([pd.DataFrame(keys), table], axis=1)[stamps.clock_times.notna()]
     table = _in_order(table, list(keys), listing)
+    listing.lines = table.index.to_numpy()
     if "rain_mm" in table:
-        table["rain_mm"] = rain_per_row(table, listing, matches["rain_mm"][0], options.rain_total)
+        listing.rain_header = matches["rain_mm"][0]
+        if not listing.is_part:
+            table["rain_mm"] = rain_per_row(table, listing, listing.rain_header, options.rain_total)
+        elif listing.rain_window_h is not None:
+            table[RAIN_WINDOW_H] = listing.rain_window_h
     else:
         options.refuse("rain_total", because=f"{listing.source} has no known rain")
     if "gust_ms" in table and "wind_speed_ms" in table:

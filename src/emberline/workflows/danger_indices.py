@@ -19,12 +19,13 @@ from emberline.danger.site import Site
 from emberline.danger.table_file import write_table
 from emberline.runtime.atomic import new_file
 from emberline.runtime.errors import InputError
-from emberline.runtime.in_memory import InMemory, Source, files_of
+from emberline.runtime.in_memory import Source, files_of
 from emberline.runtime.journal import NOT_KEPT, Journal
 from emberline.runtime.netcdf import NETCDF_SUFFIXES, holds_netcdf
 from emberline.runtime.progress import Progress, silent
 from emberline.runtime.workers import Workers
-from emberline.weather.read import WeatherOptions, read_weather
+from emberline.weather.joining import read_joined, weather_files
+from emberline.weather.options import WeatherOptions
 
 if TYPE_CHECKING:
     from emberline.danger.grid import Grid
@@ -42,10 +43,17 @@ class StationFile:
     latitude: float | None = None
     longitude: float | None = None
     options: WeatherOptions = WeatherOptions()  # noqa: RUF009 (frozen)
+    more_weather: Sequence[Source] = ()
+    """Further files of the same stations."""
 
     @classmethod
     def of(cls, settings: StationSettings) -> Self:
-        return cls(settings.weather, settings.latitude, settings.longitude, settings.options)
+        place = settings.latitude, settings.longitude
+        return cls(settings.weather, *place, settings.options, settings.more_weather)
+
+    def sources(self) -> list[Source]:
+        """Every table, with folders and patterns opened."""
+        return [file for given in (self.path, *self.more_weather) for file in weather_files(given)]
 
     def read(
         self, usual_wind_height_m: float | None = None
@@ -56,16 +64,16 @@ class StationFile:
                 f"{self.path} is NetCDF, from which only indices are computed. Give a station's "
                 "table."
             )
-        weather = read_weather(self.path, self.options, usual_wind_height_m=usual_wind_height_m)
+        weather = read_joined(self.sources(), self.options, usual_wind_height_m)
         return daily_records(weather, self.latitude, self.longitude)
 
     def grid_files(self) -> list[Path]:
-        if isinstance(self.path, InMemory):
-            return []
-        if not self.path.exists():
-            raise InputError(f"{self.path} does not exist. Check the path.")
-        files = sorted(self.path.iterdir()) if self.path.is_dir() else [self.path]
-        return [file for file in files if file.is_file() and holds_netcdf(file)]
+        files = [
+            file
+            for given in files_of(self.path, *self.more_weather)
+            for file in (sorted(given.iterdir()) if given.is_dir() else weather_files(given))
+        ]
+        return [file for file in files_of(*files) if file.is_file() and holds_netcdf(file)]
 
 
 @dataclass(frozen=True)
@@ -146,7 +154,7 @@ def write_indices(
         )
     if out.suffix.lower() in NETCDF_SUFFIXES:
         raise InputError(f"A station's indices are written as CSV. Name {out} so.")
-    with new_file(out, _KIND, files_of(weather.path)) as scratch:
+    with new_file(out, _KIND, files_of(*weather.sources())) as scratch:
         return rate_stations(weather, site, names, progress).written(scratch, out)
 
 

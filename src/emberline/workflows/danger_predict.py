@@ -28,7 +28,7 @@ def predict_danger(
     Stations are matched to the model's by name, or all taken to be `as_station`.
     """
     model = load_model(model_file)
-    with new_file(out, "danger predict", files_of(weather.path, model_file)) as scratch:
+    with new_file(out, "danger predict", files_of(*weather.sources(), model_file)) as scratch:
         return predict_days(weather, model, as_station, progress).written(scratch, out)
 
 

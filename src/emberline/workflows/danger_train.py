@@ -66,7 +66,7 @@ def model_files(
     settings: TrainSettings, out: Path, report: Path | None
 ) -> Iterator[Callable[[DangerTraining], None]]:
     """Reserve the model's file and perhaps a report's, and yield what writes them."""
-    inputs = files_of(settings.weather, settings.fires)
+    inputs = files_of(*StationFile.of(settings).sources(), settings.fires)
     page = new_file(report, "danger train --report", [*inputs, out]) if report else nullcontext()
     with new_file(out, "danger train", inputs) as model_scratch, page as report_scratch:
 

@@ -22,7 +22,7 @@ from emberline.runtime.errors import InputError
 from emberline.runtime.in_memory import InMemory, Source, as_source
 from emberline.weather.row_names import first_row
 from emberline.weather.tables.frames import as_text, flat_table
-from emberline.weather.tables.layout import MISSING, Layout, find_layout
+from emberline.weather.tables.layout import MISSING, NO_TABLE, Layout, find_layout
 from emberline.weather.tables.limits import LONGEST_LINE, MOST_CHARACTERS, MOST_ROWS
 from emberline.weather.tables.workbooks import is_workbook, workbook_text
 from emberline.weather.units import plain
@@ -32,6 +32,10 @@ _BLANKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "null", "NULL", "None", 
 _DECIMAL_COMMA = r"[-+−]?(?:\d+|\d{1,3}(?:[. \u00a0\u202f]\d{3})+),\d+"
 _GROUPED_BY_POINTS = r"-?[1-9]\d{0,2}(?:\.\d{3})+"
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+
+
+class NoRows(InputError):
+    """A file that holds at most its header."""
 
 
 @dataclass(frozen=True)
@@ -134,9 +138,11 @@ def _check_size(file: TextIO, path: Path) -> None:
 
 def parse_sheet(lines: list[str], source: str, *, numbers: bool = False) -> Sheet:
     """With `numbers`, columns of plain numbers come as numbers, which is much quicker."""
+    if len(lines) < 5 and sum(map(bool, lines)) < 2:
+        raise NoRows(f"{source} {NO_TABLE}")
     layout = find_layout(lines, source)
     if not layout.rows:
-        raise InputError(f"{source} has column names but no rows.")
+        raise NoRows(f"{source} has column names but no rows.")
     body = [layout.lines[number] for number in layout.rows]
     decimal = _decimal_mark(layout.separator, "\n".join(body[:2000]))
     if decimal is None and numbers:

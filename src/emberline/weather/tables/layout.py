@@ -15,6 +15,7 @@ from emberline.runtime.errors import InputError
 from emberline.weather.tables.limits import LONGEST_LINE, MOST_COLUMNS
 from emberline.weather.units import is_unit
 
+NO_TABLE = "holds no table. It needs a line of column names with rows of values under it."
 SPACES = " "
 _NONE = "\x1f"  # the separator of a table with one column
 _HEAD_LINES, _FEW_ROWS = 300, 5
@@ -82,10 +83,7 @@ def _find_separator(head: list[str], source: str) -> tuple[str, Counter[int]]:
             if cells > most_cells:
                 best, most_cells = (separator, counts), cells
     if best is None:
-        raise InputError(
-            f"{source} holds no table. It needs a line of column names with rows of values under "
-            "it."
-        )
+        raise InputError(f"{source} {NO_TABLE}")
     return best
 
 
