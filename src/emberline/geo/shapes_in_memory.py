@@ -39,7 +39,8 @@ def features_of(source: InMemory, stated: CRS | None = None) -> Features:
     kept = {
         name: np.array([*map(_plain, column)], object)[drawn] for name, column in fields.items()
     }
-    return Features(shapely.force_2d(geometries[drawn]), crs, kept, drawn + 1)
+    undrawn = len(geometries) - len(drawn)
+    return Features(shapely.force_2d(geometries[drawn]), crs, kept, drawn + 1, undrawn)
 
 
 def as_geojson(features: Features) -> str:

@@ -59,6 +59,8 @@ class Features:
     crs: CRS
     fields: dict[str, NDArray[Any]]
     rows: Integers
+    undrawn: int = 0
+    """How many more features have none."""
 
     def shapes(self) -> list[Shape]:
         """Every part of every feature, repaired."""
@@ -226,7 +228,8 @@ def _read_layer(
     fields = {name: column[drawn] for name, column in zip(meta["fields"], columns, strict=True)}
     if is_one_of_several and "layer" in choice:
         fields = {LAYER: np.full(len(drawn), choice["layer"], object)} | fields
-    return Features(geometries[drawn], crs, kept_fields(fields, wanted), drawn + 1)
+    undrawn = len(geometries) - len(drawn)
+    return Features(geometries[drawn], crs, kept_fields(fields, wanted), drawn + 1, undrawn)
 
 
 def _single_parts(

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 
 from emberline.geo.grid import MapGrid
+from emberline.geo.windows import CellBox, widened_box
 from emberline.runtime.arrays import Mask
 from emberline.runtime.errors import InputError
 from emberline.spread.inputs.assets import Assets, read_assets
@@ -24,6 +26,18 @@ class AskedAssets:
     lead_h: float | None
     chosen: Mask
     warnings: tuple[str, ...]
+
+    def with_the_chosen(self, box: CellBox) -> CellBox:
+        """A box of the landscape that holds this one, and the assets that must get a line."""
+        if not self.chosen.any():
+            return box
+        grid = self.assets.grid
+        points = shapely.get_coordinates(self.assets.geometries[self.chosen])
+        rows, columns = (
+            slice(min(span.start, int(cells.min())), max(span.stop, int(cells.max()) + 1))
+            for span, cells in zip(box, grid.cells_at(points).T, strict=True)
+        )
+        return widened_box((rows, columns), 0, grid.shape)
 
 
 def asked_assets(settings: SpreadSettings, grid: MapGrid, hours: float) -> AskedAssets | None:
@@ -59,4 +73,6 @@ def asked_assets(settings: SpreadSettings, grid: MapGrid, hours: float) -> Asked
         for file in settings.assets
         if (rows := placeless_rows(file))
     )
+    if assets.undrawn:
+        warnings += (f"Assets that have no geometry, and are not rated: {assets.undrawn:,}.",)
     return AskedAssets(assets, settings.lead_hours, chosen, warnings)

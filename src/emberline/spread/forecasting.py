@@ -120,13 +120,15 @@ def forecast(
     """Start on a window around the ignition, and start again on a larger one if it is outgrown."""
     progress(PREPARING, 0, 1)
     whole = scenario.landscape.grid
-    ignition = scenario.fire.extent(whole)
+    needed = scenario.fire.extent(whole)
+    if scenario.asked:
+        needed = scenario.asked.with_the_chosen(needed)
     margin = (
         max(whole.shape) if math.prod(whole.shape) <= _READ_WHOLE_CELLS else _FIRST_MARGIN_CELLS
     )
     draws = Draws(method.members, method.seed)
     while True:
-        box = widened_box(ignition, margin, whole.shape)
+        box = widened_box(needed, margin, whole.shape)
         _check_work(method.members, scenario.hours, math.prod(whole.window(*box).shape))
         try:
             return forecast_scene(scenario.scene(box, draws), method, whole, progress)

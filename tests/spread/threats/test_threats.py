@@ -66,6 +66,35 @@ def test_a_row_with_no_place_is_warned_of(plain, tmp_path, rows):
     assert any("Lost" in warning for warning in plain.forecast(tmp_path / "a.csv").warnings)
 
 
+def test_a_feature_with_no_geometry_is_warned_of(plain, tmp_path):
+    assets = plain.assets({"Ash": Point(30, 50), "Lost": None})
+    assets.to_file(tmp_path / "a.gpkg")
+    for given_as in assets, tmp_path / "a.gpkg":
+        assert any(
+            "no geometry, and are not rated: 1" in w for w in plain.forecast(given_as).warnings
+        )
+
+
+def test_a_table_of_names_and_wkt_needs_no_number(plain, tmp_path):
+    assets = plain.assets({"Ash": Point(30.5, 50.5), "Lane": LineString([(40.5, 0), (40.5, 99)])})
+    assets.to_crs(4326).to_csv(tmp_path / "a.csv", index=False)
+    early_min = [rated(plain.forecast(each))["early_min"] for each in (assets, tmp_path / "a.csv")]
+    assert early_min[0].notna().all() and early_min[0].equals(early_min[1])
+
+
+def test_a_named_place_far_from_the_fire_gets_its_line_on_a_large_landscape(plain, monkeypatch):
+    asked = {"lead_hours": 0.05, "hours": 0.05, "trigger_for": ["far"]}
+    whole = plain.forecast({"far": Point(150, 50)}, **asked)
+    for name, cells in (
+        ("_READ_WHOLE_CELLS", 1),
+        ("_FIRST_MARGIN_CELLS", 30),
+        ("_CLEARANCE_CELLS", 1),
+    ):
+        monkeypatch.setattr(f"emberline.spread.forecasting.{name}", cells)
+    (line,) = plain.forecast({"far": Point(150, 50)}, **asked).threats.triggers
+    assert line.zone.equals(whole.threats.triggers[0].zone)
+
+
 def test_several_files_are_all_rated_by_whatever_they_call_a_name(plain):
     towns = plain.assets({"Ash": Point(30, 50)}).rename(columns={"name": "TOWN_NAME"})
     roads = plain.assets({"A1": LineString([(40, 0), (40, 99)])})

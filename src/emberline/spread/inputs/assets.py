@@ -1,7 +1,7 @@
 """Towns, homes, roads and trigger lines: the things that a fire may reach."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -60,6 +60,8 @@ class Assets:
     geometries: NDArray[np.object_]
     grid: MapGrid
     on_landscape: Mask
+    undrawn: int
+    """How many more have no geometry."""
 
     def __len__(self) -> int:
         return len(self.table)
@@ -81,7 +83,9 @@ class Assets:
                 geometries[first] = shapely.multilinestrings(shapely.get_parts(geometries[rows]))
                 inside[first] = inside[rows].any()
         table, fields = (each[kept].reset_index(drop=True) for each in (table, self.fields))
-        return Assets(self.sources, table, fields, geometries[kept], self.grid, inside[kept])
+        return replace(
+            self, table=table, fields=fields, geometries=geometries[kept], on_landscape=inside[kept]
+        )
 
 
 def read_assets(source: Source, grid: MapGrid, crs: str | None = None, *more: Source) -> Assets:
@@ -103,7 +107,8 @@ def read_assets(source: Source, grid: MapGrid, crs: str | None = None, *more: So
     table = pd.concat(map(_described, layers), ignore_index=True)
     numbered = table["kind"].str.capitalize() + " " + (table.index + 1).astype(str)
     table["label"] = table["label"].where(table["label"] != "", numbered)
-    return Assets((source, *more), table, field_table(layers), geometries, grid, inside)
+    undrawn = sum(layer.undrawn for layer in layers)
+    return Assets((source, *more), table, field_table(layers), geometries, grid, inside, undrawn)
 
 
 def _placed(layer: Features, grid: MapGrid, points: Floats) -> Floats:

@@ -96,11 +96,15 @@ def field_table(layers: list[Features]) -> "pd.DataFrame":
     return pd.concat([pd.DataFrame(layer.fields, layer.rows) for layer in layers])
 
 
+def _from_wkt(cells: "pd.Series") -> NDArray[np.object_]:
+    return np.asarray(shapely.from_wkt(cells.fillna("").tolist(), on_invalid="ignore"))
+
+
 def _geometries(table: "pd.DataFrame", path: Source) -> NDArray[np.object_]:
     from emberline.weather.tables import find_column, parse_numbers
 
     if text := find_column(table, ["wkt"]):
-        return np.asarray(shapely.from_wkt(table[text].fillna("").tolist(), on_invalid="ignore"))
+        return _from_wkt(table[text])
     # A unit may follow the name, as in "Latitude (°N)". West and south would turn the sign.
     table = table.rename(columns=lambda name: _UNIT.sub("", name))
     for names in (_DEGREES, _ANY_UNIT):
@@ -110,6 +114,8 @@ def _geometries(table: "pd.DataFrame", path: Source) -> NDArray[np.object_]:
                 cells = cells.replace(r"^([^,.]+),(\d+)$", r"\1.\2", regex=True)
             x, y = (parse_numbers(cells[column], str(path)) for column in columns)
             return np.asarray(shapely.points(x, y))
+    if text := find_column(table, ["geometry", "geom"]):
+        return _from_wkt(table[text])
     raise InputError(
         f"{path} has no columns called longitude and latitude, or x and y. Its columns are: "
         f"{', '.join(table.columns[:20])}. Name two of them so, or give a vector file."

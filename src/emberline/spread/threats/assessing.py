@@ -16,7 +16,15 @@ from emberline.spread.results.forecast import Forecast
 from emberline.spread.results.ground_kinds import ground_kinds
 from emberline.spread.results.threats import Threats
 from emberline.spread.threats.exposure import FARTHEST_M, RULE, Exposure, exposure_of
-from emberline.spread.threats.triggers import PROMISE, Backwards, first_zones, trigger_of
+from emberline.spread.threats.triggers import (
+    FREE_FIRE,
+    HELD_FIRE,
+    PROMISE,
+    TOO_CLOSE,
+    Backwards,
+    first_zones,
+    trigger_of,
+)
 
 _TICKS_AT_ONCE = 30_000_000
 
@@ -76,7 +84,10 @@ def with_threats(
             name = table["name"][asset]
             triggers.append(trigger_of(name, zone, ticks[asset], asked.lead_h, grid, ensemble))
         triggers.sort(key=lambda each: np.nan_to_num(each.early_min, nan=np.inf))
-        notes.append(PROMISE)
+        is_held = forecast.is_fought and backwards is None
+        notes.append(PROMISE.format(HELD_FIRE if is_held else FREE_FIRE))
+        if is_held and triggers:
+            warnings.append(TOO_CLOSE)
     credit = assets.credit and f"Places, roads and buildings: {assets.credit}."
     return replace(
         forecast,
@@ -153,10 +164,7 @@ def _to_warn(
     if not len(wanted):
         warnings.append("No trigger line is drawn: no asset is a place that lies outside the fire.")
     elif asked.chosen.any() and len(left):
-        warnings.append(
-            f"No trigger line is drawn for {', '.join(left['name'])}: such a place is not rated, "
-            "or lies beyond the ground that this forecast read. Give more `hours=`."
-        )
+        warnings.append(f"No trigger line is drawn for the unrated: {', '.join(left['name'])}.")
     elif lacking := left["early_min"].notna().sum():
         warnings.append(
             f"Threatened places with no trigger line: {lacking:,}. Only {MOST_TRIGGERS} are drawn. "

@@ -25,8 +25,13 @@ from emberline.spread.results.threats import Trigger
 
 PROMISE = (
     "A trigger line gives its lead time in nine in ten of the members that reach the place. It "
-    "allows for a fast fire that nobody fights, in this forecast's weather alone. A spot fire "
-    "inside it counts as crossing it."
+    "allows for {}. A spot fire inside it counts as crossing it."
+)
+FREE_FIRE = "a fast fire that nobody fights, in this forecast's weather alone"
+HELD_FIRE = "the fastest tenth of the members, in all of which the fire is fought"
+TOO_CLOSE = (
+    "With no weather, the trigger lines rest on a fire that crews hold. They are too close for one "
+    "that gets away: give `weather=`."
 )
 
 _MOST_SPANS, _MOST_WEATHERS, _MOST_TIMES = 8, 20, 48

@@ -21,6 +21,7 @@ _NONE = "\x1f"  # the separator of a table with one column
 _HEAD_LINES, _FEW_ROWS = 300, 5
 _VALUE = re.compile(
     r"^[-+−]?[\d.,]*\d$|^\W*\d+[-/.:]\d+[-/.:]?\d|\d[-/ ,]+\d{4}\b|^\d+[- ]\w{2,9}[- ]\d"
+    r"|^(?i:(multi)?(point|linestring|polygon)) ?Z? ?\(+-?\d"
 )
 # A spreadsheet's error in the first column, such as #N/A or #DIV/0!, begins a row all the same.
 _COMMENT = re.compile(r"#(?!(N/A|[A-Z/0]+[!?])[\t;|,])")
