@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from emberline.api.behaviour import fire_behaviour as fire_behaviour
     from emberline.api.behaviour_maps import map_behaviour as map_behaviour
     from emberline.api.behaviour_table import behaviour_table as behaviour_table
+    from emberline.api.cameras import dismiss_alert as dismiss_alert
+    from emberline.api.cameras import watch as watch
     from emberline.api.danger import danger_indices as danger_indices
     from emberline.api.danger import predict_danger as predict_danger
     from emberline.api.danger import read_weather as read_weather
@@ -44,6 +46,7 @@ _MODULES = {
     "api.past_fires": ("map_scar", "train_spread"),
     "api.danger": ("read_weather", "danger_indices", "train_danger", "predict_danger"),
     "api.pictures": ("find_fire", "render"),
+    "api.cameras": ("watch", "dismiss_alert"),
     "api.fetch": ("fetch",),
     "api.examples": ("example",),
     "runtime.errors": ("InputError",),

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from emberline.runtime.errors import InputError
 
 
-def example(name: Literal["landscape", "weather", "station", "picture"]) -> Any:
+def example(name: Literal["landscape", "weather", "station", "picture", "camera"]) -> Any:
     """Give a sample input. The terrain is real, and everything else is generated.
 
     Parameters
@@ -14,11 +14,12 @@ def example(name: Literal["landscape", "weather", "station", "picture"]) -> Any:
         "landscape" is an xarray Dataset of 20 by 16 km near Jacksboro, Tennessee, in 30 m cells.
         "weather" is a DataFrame of its hourly weather on 26 and 27 October 2024. "station" is a
         DataFrame of six years of daily weather and fires at latitude 36.6. "picture" is a Pillow
-        image of rendered smoke, from a lookout camera.
+        image of rendered smoke, from a lookout camera, and "camera" the path of a folder of that
+        camera's frames, which are 120 s apart.
 
     Returns
     -------
-    xarray.Dataset, pandas.DataFrame or PIL.Image.Image
+    xarray.Dataset, pandas.DataFrame, PIL.Image.Image or pathlib.Path
 
     Examples
     --------
@@ -32,6 +33,7 @@ def example(name: Literal["landscape", "weather", "station", "picture"]) -> Any:
         "weather": demo.weather,
         "station": _station,
         "picture": _picture,
+        "camera": _camera,
     }
     if name not in makers:
         raise InputError(f"There is no example {name!r}. Give one of {', '.join(makers)}.")
@@ -61,6 +63,10 @@ def _station() -> Any:
 def _picture() -> Any:
     from PIL import Image
 
+    return Image.open(_camera() / "2.jpg").convert("RGB")
+
+
+def _camera() -> Any:
     from emberline.workflows.demo import CAMERAS
 
-    return Image.open(CAMERAS / "west" / "2.jpg").convert("RGB")
+    return CAMERAS / "west"

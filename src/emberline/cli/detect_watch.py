@@ -14,7 +14,6 @@ import typer
 from emberline.cli.console import Verbose, progress_bars, show_notes
 from emberline.cli.spread_run import show_forecast
 from emberline.cli.work_options import Out
-from emberline.runtime.errors import InputError
 from emberline.runtime.extras import require
 from emberline.workflows.detect_settings import ForecastSettings, WatchSettings, is_camera_list
 
@@ -45,26 +44,14 @@ def watch(
 ) -> None:
     """Raise one alert for each fire that a camera shows; place it, and forecast it."""
     require("detect")
-    from emberline.detect.detector import Detector
-    from emberline.workflows import detect_watch
+    from emberline.workflows.detect_watch import watch_as_set
 
     if is_camera_list(source):
         _watch_list(Path(source), out, settings, webhook)
         return
-    if (pose := settings.camera) and "name" not in pose.model_fields_set:
-        named = pose.model_copy(update={"name": out.stem})
-        settings = settings.model_copy(update={"camera": named})
     with _stopped_by_signals() as stop:
-        summary = detect_watch.watch(
-            source,
-            out,
-            options=settings,
-            detector=Detector.of(settings),
-            chain=detect_watch.chain_of(settings),
-            webhook=webhook,
-            on_alert=show_alert,
-            notify=_note,
-            stop=stop,
+        summary = watch_as_set(
+            source, out, settings, webhook=webhook, on_alert=show_alert, notify=_note, stop=stop
         )
     typer.echo(f"Frames watched: {summary.frames}. Alerts: {len(summary.alerts)}. Wrote {out}")
 
@@ -137,9 +124,7 @@ def _watch_list(cameras: Path, out: Path, settings: WatchSettings, webhook: str 
             cameras, out, settings, webhook=webhook, on_alert=show, notify=_note, stop=stop
         )
     seen = summary.watched.values()
-    frames, alerts = sum(each.frames for each in seen), sum(len(each.alerts) for each in seen)
-    if summary.faults and not frames:
-        raise InputError(f"No camera of {cameras} could be watched. The notes above say why.")
+    frames, alerts = summary.frames, sum(len(each.alerts) for each in seen)
     if summary.faults:
         show_notes("Warning", [f"These cameras failed: {', '.join(sorted(summary.faults))}."])
     typer.echo(f"Cameras: {len(seen)}. Frames watched: {frames}. Alerts: {alerts}. Wrote {out}")

@@ -1,7 +1,6 @@
 """A table of cameras: each one's name and source, and perhaps where it stands and looks."""
 
 import re
-from itertools import islice, product
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
@@ -10,12 +9,10 @@ from emberline.detect.media.addresses import is_address, missing
 from emberline.geo.pose import CameraPose
 from emberline.runtime.errors import InputError
 from emberline.runtime.settings import from_names
-from emberline.weather.tables import read_lines
-from emberline.weather.tables.layout import split_line
+from emberline.weather.tables.worded import read_worded_rows
 from emberline.workflows.detect_settings import TypedPose
 
 MOST_CAMERAS = 1000
-_MOST_TITLES = 50
 _POSE = ("camera_height", "camera_elevation", "heading", "tilt", "roll", "fov")
 _COLUMNS = ("name", "source", "lon", "lat", *_POSE, "heading_error", "tilt_error")
 _OTHER_NAMES = {
@@ -35,7 +32,8 @@ class ListedCamera(NamedTuple):
 
 def read_cameras(path: Path) -> list[ListedCamera]:
     """A recording's path is taken from the list's own folder."""
-    rows, cameras = _rows(path), dict[str, ListedCamera]()
+    rows = read_worded_rows(path, _COLUMNS, ("name", "source"), _column)
+    cameras: dict[str, ListedCamera] = {}
     if not 0 < len(rows) <= MOST_CAMERAS:
         raise InputError(f"{path} lists {len(rows):,} cameras. Give 1 to {MOST_CAMERAS:,}.")
     for line, row in rows.items():
@@ -48,39 +46,9 @@ def read_cameras(path: Path) -> list[ListedCamera]:
     return list(cameras.values())
 
 
-def _rows(path: Path) -> dict[int, dict[str, str]]:
-    """By line. `read_table` would take rows with no number for titles, and may quote a password."""
-    lines = {
-        number: line
-        for number, line in enumerate(read_lines(path, errors="strict"), start=1)
-        if line.strip(',;|\t\r "') and not line.startswith("#")
-    }
-    for first, separator in product(islice(lines, _MOST_TITLES), ",;\t|"):
-        if {"name", "source"} <= {*(names := _columns(lines[first], separator))}:
-            break
-    else:
-        raise InputError(
-            f"{path} needs a header with `name` and `source`, and a row for each camera."
-        )
-    if twice := [name for name in _COLUMNS if names.count(name) > 1]:
-        raise InputError(f"{path} has two columns for `{twice[0]}`. Keep one.")
-    rows = {}
-    for number, line in lines.items():
-        if number > first and _columns(line, separator) != names:
-            cells = split_line(line, separator)
-            if any(cells[len(names) :]):
-                raise InputError(
-                    f"Line {number} of {path} has more cells than the header. Put quotation marks "
-                    f"round a cell that holds '{separator}'."
-                )
-            given = dict(zip(names, cells, strict=False))
-            rows[number] = {name: given.get(name, "") for name in _COLUMNS}
-    return rows
-
-
-def _columns(line: str, separator: str) -> list[str]:
-    names = [re.sub(r"[\s-]+", "_", cell.lower()) for cell in split_line(line, separator)]
-    return [_OTHER_NAMES.get(name, name.removesuffix("_deg")) for name in names]
+def _column(header: str) -> str:
+    name = re.sub(r"[\s-]+", "_", header.lower())
+    return _OTHER_NAMES.get(name, name.removesuffix("_deg"))
 
 
 def _camera(row: dict[str, str], folder: Path) -> ListedCamera:

@@ -18,7 +18,7 @@ from emberline.runtime.parallel import usable_cores
 from emberline.runtime.progress import Progress, silent
 from emberline.workflows.camera_list import ListedCamera, read_cameras
 from emberline.workflows.detect_settings import WatchSettings
-from emberline.workflows.detect_watch import WatchSummary, chain_of, watch
+from emberline.workflows.detect_watch import Annotate, WatchSummary, chain_of, watch
 
 INTERVAL_S = 60.0
 RETRY_S = 60.0
@@ -32,6 +32,10 @@ class CamerasSummary:
     watched: dict[str, WatchSummary] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def frames(self) -> int:
+        return sum(each.frames for each in self.watched.values())
+
 
 def watch_cameras(
     cameras: Path | str,
@@ -39,6 +43,7 @@ def watch_cameras(
     settings: WatchSettings | None = None,
     *,
     webhook: str | None = None,
+    annotate: Annotate = lambda *_: {},
     on_alert: Callable[[dict[str, object]], None] = lambda record: None,
     notify: Notify = lambda message: None,
     stop: threading.Event | None = None,
@@ -74,7 +79,7 @@ def watch_cameras(
             if summary.faults.pop(camera.name, None):
                 say("It is being watched now.")
             with speaking:
-                progress(stage, sum(each.frames for each in summary.watched.values()), 0)
+                progress(stage, summary.frames, 0)
 
         # Cameras that all start together would all want the processor together ever after.
         pause_s = is_live * number * min(_START_APART_S, (own.interval_s or 0) / len(listed))
@@ -87,7 +92,7 @@ def watch_cameras(
                     options=own,
                     chain=chain_of(own),
                     webhook=webhook,
-                    annotate=lambda *_: {"source": camera.name},
+                    annotate=lambda *alert: annotate(*alert) | {"source": camera.name},
                     on_alert=tell,
                     notify=say,
                     stop=stopping,
@@ -117,6 +122,9 @@ def watch_cameras(
             raise
     for job in jobs:
         job.result()
+    if summary.faults and not summary.frames:
+        name, fault = min(summary.faults.items())
+        raise InputError(f"No camera of {cameras} could be watched. {name}: {fault}")
     return summary
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from emberline.detect.detector import Detector
 from emberline.detect.media.addresses import is_address, without_secrets
@@ -42,6 +42,15 @@ def chain_of(settings: WatchSettings) -> "ChainSettings | None":
     from emberline.workflows.detect_chain import ChainSettings  # Loads the GIS libraries.
 
     return ChainSettings.of(settings)
+
+
+def watch_as_set(source: str, out: Path, settings: WatchSettings, **others: Any) -> WatchSummary:
+    """`watch`, with the detector and the chain of `settings`. A camera is named after its file."""
+    if (pose := settings.camera) and "name" not in pose.model_fields_set:
+        named = pose.model_copy(update={"name": out.stem})
+        settings = settings.model_copy(update={"camera": named})
+    detector, chain = Detector.of(settings), chain_of(settings)
+    return watch(source, out, detector=detector, options=settings, chain=chain, **others)
 
 
 def watch(

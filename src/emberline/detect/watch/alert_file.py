@@ -65,7 +65,7 @@ def files_folder(path: Path) -> Path:
 def save_picture(frame: Image.Image, record: AlertRecord, folder: Path) -> Path:
     """Named by its content too, since every watch counts its alerts from 1."""
     encoded = io.BytesIO()
-    _marked(frame, record).save(encoded, "JPEG", quality=88)
+    marked_frame(frame, record).save(encoded, "JPEG", quality=88)
     path = folder / f"{record.alert}-{hashlib.sha256(encoded.getvalue()).hexdigest()[:10]}.jpg"
     claim_folder(folder, WATCH_KIND)
     with working_file(path) as scratch:
@@ -83,7 +83,7 @@ def check_log(path: Path) -> None:
         raise InputError(f"{path} is not a file of alerts to add to. Give another name.")
 
 
-def _marked(frame: Image.Image, record: AlertRecord) -> Image.Image:
+def marked_frame(frame: Image.Image, record: AlertRecord) -> Image.Image:
     """The box, and a ring round the base. The smoke itself stays clear for a person to judge."""
     picture = frame.copy()
     picture.thumbnail((_LONGEST_PICTURE_PX, _LONGEST_PICTURE_PX))
