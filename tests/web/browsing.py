@@ -4,11 +4,13 @@ import json
 
 import numpy as np
 import rasterio
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from .serving import place
 
 DESKTOP, TABLET = {"width": 1440, "height": 900}, {"width": 820, "height": 1180}
+PHONE = {"width": 390, "height": 844}
 
 
 def pick(page, label):
@@ -50,7 +52,11 @@ def set_west_wind(page):
     page.select_option("#forecast-form [name=model]", "none")
     page.uncheck("[name=spotting]")
     fields = {"members": 10, "start": "2024-08-01T13:00", "timezone": "America/Los_Angeles"}
-    fill(page, "#forecast-form", fields | {"hours": 2, "-speed": 18, "weather.wind_from_deg": 270})
+    fill(
+        page,
+        "#forecast-form",
+        fields | {"hours": 2, "weather.wind_speed_ms": 18, "weather.wind_from_deg": 270},
+    )
 
 
 def open_plain(page):
@@ -66,3 +72,13 @@ def shown_run(page, workspace):
     with rasterio.open(folder / "arrival.tif") as file:
         arrival = file.read(1, masked=True).filled(np.nan)
     return json.loads((folder / "run.json").read_text(encoding="utf-8")), arrival
+
+
+def check_page(page):
+    """As it stands, it breaks none of axe-core's rules, and fits a phone."""
+    found = Axe().run(page).response["violations"]
+    assert [(rule["id"], node["html"]) for rule in found for node in rule["nodes"]] == []
+    size = page.viewport_size
+    page.set_viewport_size(PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    page.set_viewport_size(size)

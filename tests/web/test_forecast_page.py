@@ -135,10 +135,15 @@ def test_the_first_outline_comes_before_an_ensemble_that_is_cancelled_after_a_re
 ):
     open_plain(page)
     click_cell(page, 80, 40)
-    expect(page.locator(".message.error")).to_contain_text("marked in red")
-    expect(page.locator("[name='-speed']")).to_have_class("wanted")
+    expect(page.locator(".at-field").first).to_have_text("“Wind speed” is needed.")
+    expect(page.locator("[name='weather.wind_speed_ms']")).to_have_class("wanted")
     page.click("text=Method and fuel moisture")
-    fields = {"members": 2000, "hours": 200, "-speed": 18, "weather.wind_from_deg": 270}
+    fields = {
+        "members": 2000,
+        "hours": 200,
+        "weather.wind_speed_ms": 18,
+        "weather.wind_from_deg": 270,
+    }
     fill(page, "#forecast-form", fields)
     expect(page.locator("path.first-outline")).to_be_visible()
     expect(page.locator(".message", has_text="burning")).to_be_visible()

@@ -8,9 +8,8 @@ from pathlib import Path
 from fastapi import FastAPI, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
-from jinja2 import Environment, PackageLoader
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -18,7 +17,9 @@ from emberline import __version__
 from emberline.runtime.errors import InputError, SetupError
 from emberline.web import uploads
 from emberline.web.guard import Access, Guard
+from emberline.web.invalid import in_words
 from emberline.web.jobs import BusyError, Jobs
+from emberline.web.page import page
 from emberline.web.routes import cameras, danger, files, forecasts, jobs, landscapes, runs
 from emberline.web.workspace import NotFoundError, Workspace
 
@@ -30,7 +31,6 @@ _MEDIA_TYPES = {
     ".css": "text/css",
     ".svg": "image/svg+xml",
 }
-_TEMPLATES = Environment(loader=PackageLoader("emberline.web"), autoescape=True)
 _STATUSES = {
     NotFoundError: 404,
     BusyError: 429,
@@ -58,7 +58,7 @@ def create_app(folder: Path, access: Access | None = None) -> FastAPI:
         app.include_router(routes.router, prefix="/api")
     for suffix, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)
-    app.add_route("/", _page)
+    app.add_route("/", page)
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in _STATUSES:
         app.add_exception_handler(kind, _tell)
@@ -66,10 +66,6 @@ def create_app(folder: Path, access: Access | None = None) -> FastAPI:
     app.add_middleware(_limit_bodies)
     app.add_middleware(Guard, access=access or Access())
     return app
-
-
-def _page(request: Request) -> HTMLResponse:
-    return HTMLResponse(_TEMPLATES.get_template("index.html").render())
 
 
 @asynccontextmanager
@@ -93,10 +89,4 @@ def _tell(request: Request, error: Exception) -> JSONResponse:
 
 def _tell_invalid(request: Request, error: Exception) -> JSONResponse:
     assert isinstance(error, RequestValidationError)
-    # Of a field that takes several forms, the one that the value came nearest to.
-    fault = max(error.errors(), key=lambda fault: len(fault["loc"]))
-    where = (
-        ".".join(part for part in map(str, fault["loc"][1:]) if "[" not in part) or "The request"
-    )
-    cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
-    return JSONResponse({"detail": f"{where}: {cause}."}, 422)
+    return JSONResponse({"detail": in_words(error.errors(), skip=1)}, 422)

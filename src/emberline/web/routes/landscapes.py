@@ -20,6 +20,7 @@ from emberline.spread.forecast_inputs import open_fuelled_landscape
 from emberline.spread.landscape_source import LandscapeSource
 from emberline.spread.layers import LandscapeLayers
 from emberline.spread.settings import FuelSettings
+from emberline.web.invalid import in_words
 from emberline.web.jobs import JobState
 from emberline.web.routes.needs import Named, TheJobs, TheWorkspace, confined
 from emberline.web.workspace import changed_ns
@@ -71,7 +72,7 @@ def _asked(
     try:
         given = confined(LandscapeLayers.model_validate_json(layers), workspace)
     except ValidationError as error:
-        raise InputError(f"layers: {error.errors()[0]['msg']}.") from error
+        raise InputError(f"layers.{in_words(error.errors())}") from error
     custom = workspace.path(fmd) if fmd else None
     files = [path, *(path.iterdir() if path.is_dir() else path.parent.glob("*.prj"))]
     files += [file for file in (*vars(given).values(), custom) if isinstance(file, Path)]

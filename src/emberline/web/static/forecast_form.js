@@ -3,10 +3,8 @@
 import { post, turns, within } from "./api.js";
 import { byId, choose, chosen, fillList } from "./dom.js";
 import { dayAndTime, localPart, zoneOf } from "./format.js";
-import { fillForm, forgetLastFile, readForm } from "./forms.js";
-import { markWanted } from "./messages.js";
-
-const METRES_A_SECOND = { "km/h": 1 / 3.6, "m/s": 1, mph: 0.44704, kn: 1852 / 3600 };
+import { checkForm, fillForm, forgetLastFile, readForm } from "./forms.js";
+import { FieldError } from "./messages.js";
 
 export const form = byId("forecast-form");
 /** The settings of an opened run that the form has no field for. */
@@ -14,20 +12,11 @@ let carried = {};
 let lastLandscape = "";
 const nextSpan = turns();
 
-export function conditions() {
-  const request = readForm(form, carried);
-  if (chosen("-weather") === "steady") {
-    const wind_speed_ms = form["-speed"].valueAsNumber * METRES_A_SECOND[form["-unit"].value];
-    request.weather = { ...request.weather, wind_speed_ms };
-  }
-  return request;
-}
+export const conditions = () => readForm(form, carried);
 
-export function checkComplete(then) {
-  if (!form.landscape.value) throw new Error("Choose a landscape first.");
-  const lacking = form.querySelectorAll("input:invalid, select:invalid");
-  markWanted(lacking);
-  if (lacking.length) throw new Error(`Fill in the fields marked in red, and ${then}.`);
+export function checkComplete() {
+  if (!form.landscape.value) throw new FieldError(form.landscape, "Choose a landscape first.");
+  checkForm(form);
 }
 
 function setStart(time) {
@@ -36,7 +25,9 @@ function setStart(time) {
 }
 
 export function resetForm() {
+  const unit = form["-unit"].value;
   form.reset();
+  form["-unit"].value = unit;
   fillList("fetch-warnings", []);
   const now = new Date();
   setStart(`${new Date(now - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 16)}:00`);
@@ -45,14 +36,10 @@ export function resetForm() {
   showWeatherFields();
 }
 
-export function takeSettings({ start, weather: { wind_speed_ms, ...weather }, ...settings }) {
-  const unit = form["-unit"].value;
+export function takeSettings({ start, weather, ...settings }) {
   resetForm();
   choose("-weather", weather.file ? "file" : "steady");
   showWeatherFields();
-  form["-unit"].value = unit;
-  if (wind_speed_ms !== undefined)
-    form["-speed"].value = +(wind_speed_ms / METRES_A_SECOND[unit]).toFixed(6);
   setStart(start);
   lastLandscape = settings.landscape;
   if (!weather.file) delete weather.options;

@@ -88,7 +88,7 @@ async function forecast() {
   if (!fire.ignition && chosen("tool") === "ask") pickTool("ignite");
   if (!fire.ignition && lines.length) throw new Error("Click an ignition or draw a perimeter too.");
   if (!fire.ignition) return;
-  inputs.checkComplete("the forecast will start");
+  inputs.checkComplete();
   const request = requestWith(lines);
   const withoutLines = lines.length && requestWith([]);
   view.showFirstOutline(await job("outlines", request, signal));
@@ -147,7 +147,7 @@ export const openUnlessBusy = ({ run }) => form.landscape.value || openRun(run);
 
 /** From an alert's place and time, on the landscape and in the weather of the form. */
 export async function forecastAlert({ file, index }) {
-  inputs.checkComplete("press the button again");
+  inputs.checkComplete();
   const { start, timezone, engine, ...conditions } = inputs.conditions();
   const { run } = await job("alerts/forecast", { ...conditions, file, index }, supersede());
   await openRun(run);

@@ -1,9 +1,26 @@
 // Numbers and times in words. A time keeps its own UTC offset, whatever the browser's zone.
 
+import { inUnit, unitOf } from "./units.js";
+
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 
-export const hectares = (area) =>
-  `${area >= 10 ? Math.round(area).toLocaleString("en") : Number(area.toPrecision(2))} ha`;
+/** Whole from 10 up, and else to two figures, in the chosen units. */
+const measure = (quantity) => (value) => {
+  const unit = unitOf(quantity);
+  const size = inUnit(value, unit);
+  const said = Math.abs(size) >= 10 ? Math.round(size).toLocaleString("en") : +size.toPrecision(2);
+  return `${said} ${unit.name}`;
+};
+
+/** They take ha, km, m, m/s at 10 m, °C and mm. */
+export const [area, distance, length, windSpeed, temperature, rain] = [
+  "area",
+  "distance",
+  "length",
+  "wind",
+  "temperature",
+  "rain",
+].map(measure);
 
 export const percent = (share) => `${Math.round(100 * share)}%`;
 

@@ -2,7 +2,11 @@
 
 import { get, upload } from "./api.js";
 import { byId, element } from "./dom.js";
-import { action } from "./messages.js";
+import { labelOf } from "./field_words.js";
+import { action, FieldError } from "./messages.js";
+import { readMeasure, setUpUnits, showMeasure } from "./units.js";
+
+export { checkForm } from "./field_errors.js";
 
 const fieldsOf = (form) => [...form.elements].filter((field) => /^\w/.test(field.name ?? ""));
 
@@ -18,13 +22,13 @@ export function readForm(form, start = {}) {
 
 function valueOf(field) {
   if (field.type === "checkbox") return field.checked;
-  if (field.type === "number") return field.valueAsNumber;
+  if (field.type === "number") return readMeasure(field);
   const { kind } = field.dataset;
   if (!kind) return field.value.trim();
   if (kind === "list") return itemsOf(field.value, ",");
   const pairs = itemsOf(field.value, kind === "pairs" ? "," : ";").map((item) => {
     const [, key, value] = item.match(/^(.+?)\s*=\s*(.*)$/) ?? [];
-    if (!key) throw new Error(`Write "${field.value}" like ${field.placeholder}.`);
+    if (!key) throw new FieldError(field, `Write ${labelOf(field)} like ${field.placeholder}.`);
     return [key, kind === "pairs" ? value : itemsOf(value, ",")];
   });
   return Object.fromEntries(pairs);
@@ -59,6 +63,7 @@ export function setField(field, value) {
     field.checked = value;
     return;
   }
+  if (field.dataset.quantity) return showMeasure(field, value);
   if (field.options && ![...field.options].some((option) => option.value === value)) {
     field.add(new Option(shortName(value), value));
   }
@@ -126,6 +131,7 @@ export function setUpForms() {
       chooseFile(input.form.elements[input.dataset.fills], main);
     });
   }
+  setUpUnits();
   const zones = ["UTC", ...Intl.supportedValuesOf("timeZone")];
   byId("zones").append(...zones.map((value) => element("option", { value })));
 }

@@ -3,7 +3,7 @@
 import { job } from "./api.js";
 import { byId, choose, fillList } from "./dom.js";
 import { form } from "./forecast_form.js";
-import { chooseFile, listFiles, onUpload, readForm } from "./forms.js";
+import { checkForm, chooseFile, listFiles, onUpload, readForm } from "./forms.js";
 import { action } from "./messages.js";
 
 const RASTER = /\.(tiff?|asc|bil|hgt|jp2)$/i;
@@ -28,6 +28,7 @@ function useUpload({ landscapes }) {
 
 async function fetchPlace(event) {
   event.preventDefault();
+  checkForm(event.target);
   byId("fetch-dialog").close();
   const request = readForm(event.target);
   const { landscape, weather, warnings } = await job("fetch", request);

@@ -1,36 +1,60 @@
-// Errors and progress, shown over the page.
+// Errors, notices and progress.
 
-import { button, byId, element, inFieldsTerms } from "./dom.js";
+import { button, byId, element } from "./dom.js";
+import { clearFieldErrors, FieldError, markWanted, showAtFields } from "./field_errors.js";
+import { inFieldsTerms } from "./field_words.js";
+
+export { FieldError };
 
 const NOTICED_MS = 600;
 
 export class Cancelled extends Error {}
 
-const closeError = () => document.querySelector(".message.error")?.remove();
+const closeAll = (kinds) =>
+  byId("messages")
+    .querySelectorAll(kinds)
+    .forEach((shown) => shown.remove());
 
-function clearErrors() {
-  closeError();
-  for (const field of document.querySelectorAll(".wanted")) field.classList.remove("wanted");
-}
-
-function showError(error) {
-  if (error instanceof Cancelled) return;
-  closeError();
-  const text = element("span", {}, pointAtFields(error.message));
-  const shown = element("div", { className: "message error", role: "alert" }, text);
+function showOverPage(className, role, text, ...buttons) {
+  const shown = element("div", { className, role }, element("span", {}, text), ...buttons);
   shown.append(button("Close", () => shown.remove()));
   byId("messages").append(shown);
+}
+
+/** A notice that is no error, with any `buttons`. It stays until the user's next action. */
+export function say(text, ...buttons) {
+  closeAll(".notice");
+  showOverPage("notice", "status", text, ...buttons);
+}
+
+const isOnShow = (field) => !field.closest("[hidden]") && field.type !== "radio";
+
+/** At its field if that is on show, and else over the page. `form` is the one that was used. */
+function showError(error, form) {
+  if (error instanceof Cancelled) return;
+  closeAll(".error");
+  clearFieldErrors();
+  const page = form?.closest("dialog, .page") ?? document.querySelector(".page:not([hidden])");
+  const readings = [form, page].filter(Boolean).map((each) => inFieldsTerms(error.message, each));
+  const { text, fields } = readings.find((each) => each.fields.length) ?? readings.at(-1);
+  const named = fields.filter(isOnShow);
+  const causes = error.causes ?? new Map(named.slice(0, 1).map((field) => [field, text]));
+  if (causes.size && [...causes.keys()].every(isOnShow)) {
+    named.forEach(markWanted);
+    showAtFields(causes);
+  } else showOverPage("message error", "alert", causes.size ? [...causes.values()].join(" ") : text);
 }
 
 /** An event handler whose failure is shown. */
 export const action =
   (work) =>
   async (...given) => {
-    clearErrors();
+    closeAll(".error, .notice");
+    clearFieldErrors();
     try {
       await work(...given);
     } catch (error) {
-      showError(error);
+      showError(error, given[0]?.target?.form ?? given[0]?.target?.closest?.("form"));
     }
   };
 
@@ -45,9 +69,13 @@ export function waiting(title, promise) {
 }
 
 export function progressBar(title, cancel) {
-  const [text, bar] = [element("span", {}, title), element("progress")];
+  const [text, bar] = [element("span", {}, title), element("progress", { ariaLabel: title })];
   const shown = element("div", { className: "message" }, text, bar);
-  if (cancel) shown.append(button("Cancel", cancel));
+  const stop = () => {
+    say(`${title}: cancelled.`);
+    cancel();
+  };
+  if (cancel) shown.append(button("Cancel", stop));
   byId("messages").append(shown);
   return {
     update(stage, done, total) {
@@ -57,21 +85,4 @@ export function progressBar(title, cancel) {
     },
     close: () => shown.remove(),
   };
-}
-
-function pointAtFields(message) {
-  const [wanted, elsewhere] = [[], new Set()];
-  const text = inFieldsTerms(message, (fields, option) =>
-    fields.length ? wanted.push(...fields) : elsewhere.add(option),
-  );
-  markWanted(wanted);
-  return elsewhere.size ? `${text}\nOnly on the command line: ${[...elsewhere].join(", ")}.` : text;
-}
-
-export function markWanted(fields) {
-  for (const field of fields) {
-    field.classList.add("wanted");
-    field.closest("details")?.setAttribute("open", "");
-  }
-  fields[0]?.scrollIntoView({ block: "nearest" });
 }

@@ -5,9 +5,9 @@ import { byId, choose, chosen, colourKey, element, fillList } from "./dom.js";
 import { FireLayer, OTHER, OTHER_CASE, POSSIBLE } from "./fire_layer.js";
 import {
   age,
+  area,
   clock,
   dayAndTime,
-  hectares,
   minutesAgo,
   minutesBetween,
   percent,
@@ -58,7 +58,7 @@ export function showFirstOutline({ outline, area_ha, warnings }) {
   firstOutline.addLayer(shapesLayer(outline, style));
   const caution =
     "One run, with the inputs taken as exact. The ensemble can differ widely from it.";
-  showResult(`First outline: ${hectares(area_ha)}`, caution, warnings, false);
+  showResult(`First outline: ${area(area_ha)}`, caution, warnings, false);
 }
 
 export function showRun(run) {
@@ -68,10 +68,10 @@ export function showRun(run) {
   const { p10, p90 } = run.members_ha;
   const range =
     run.members > 1
-      ? `The middle 80% of ${run.members} members cover ${hectares(p10)} to ${hectares(p90)}.`
+      ? `The middle 80% of ${run.members} members cover ${area(p10)} to ${area(p90)}.`
       : "One run, which shows no uncertainty.";
-  const burnt = run.burnt_ha ? `, beside ${hectares(run.burnt_ha)} burnt out` : "";
-  const headline = `${hectares(run.burned_ha)} by ${clock(run.start, run.duration)}${burnt}`;
+  const burnt = run.burnt_ha ? `, beside ${area(run.burnt_ha)} burnt out` : "";
+  const headline = `${area(run.burned_ha)} by ${clock(run.start, run.duration)}${burnt}`;
   const caseOfRun = run.fought === null ? "" : `This is the fire ${caseName(run.fought)}. `;
   const ended = minutesAgo(run.end) > 0 ? ` The forecast's period ended ${age(run.end)}.` : "";
   const times = `From ${dayAndTime(run.start)}. Times are ${zoneOf(run.start)}.${ended}`;
@@ -80,7 +80,7 @@ export function showRun(run) {
   if (run.other_case) {
     const { fought, burned_ha, head_km } = run.other_case;
     const runs = `a run of ${head_km.toFixed(1)} km against ${run.head_km.toFixed(1)}`;
-    byId("other-case").textContent = `It covers ${hectares(burned_ha)} ${caseName(fought)}, with ${runs}.`;
+    byId("other-case").textContent = `It covers ${area(burned_ha)} ${caseName(fought)}, with ${runs}.`;
     byId("other-case").hidden = false;
   }
   fillList("assumptions", run.assumptions);
@@ -131,17 +131,17 @@ export function compareWith(run, name = "the other run") {
 }
 
 function comparison(run, name) {
-  const area = hectares(run.burned_ha);
+  const size = area(run.burned_ha);
   if (minutesBetween(shown.end, run.end)) {
     const end = `${dayAndTime(run.end)}, ${zoneOf(run.end)}`;
-    return `The other run ends at another time, with ${area} by ${end}. After that it is drawn as it ended.`;
+    return `The other run ends at another time, with ${size} by ${end}. After that it is drawn as it ended.`;
   }
   // Each run picks its own best outline, so only the members' mean is a fair measure of a change.
   const change = shown.layer.mean_ha - run.layer.mean_ha;
   const words = change
-    ? `${hectares(Math.abs(change))} ${change > 0 ? "more" : "less"} than`
+    ? `${area(Math.abs(change))} ${change > 0 ? "more" : "less"} than`
     : "the same as";
-  return `Members burn ${hectares(shown.layer.mean_ha)} on average: ${words} in ${name}, whose best outline has ${area}.`;
+  return `Members burn ${area(shown.layer.mean_ha)} on average: ${words} in ${name}, whose best outline has ${size}.`;
 }
 
 function redraw() {
@@ -149,7 +149,7 @@ function redraw() {
   shown.layer.paint(name, minutes);
   other?.layer.paintAsOther(minutes + minutesBetween(other.start, shown.start));
   byId("clock").textContent =
-    `${clock(shown.start, minutes)} · ${hectares(shown.layer.areas_ha[slider.value])}`;
+    `${clock(shown.start, minutes)} · ${area(shown.layer.areas_ha[slider.value])}`;
   const { colours, labels } = shown.layer.legends[name];
   const titles = {
     arrival: "The fire arrives",

@@ -2,9 +2,10 @@
 
 import { get, remove } from "./api.js";
 import { button, byId, element } from "./dom.js";
-import { hectares } from "./format.js";
+import { area } from "./format.js";
 import { action } from "./messages.js";
 import * as view from "./run_view.js";
+import { onUnitsChange } from "./units.js";
 
 const MADE_HERE = /^runs\/\d{8}-\d{6}-\w{6}$/;
 
@@ -17,7 +18,7 @@ function label({ path, written, burned_ha, has_barriers }) {
     timeStyle: "short",
   });
   const name = MADE_HERE.test(path) ? `made ${made}` : path;
-  return `${hectares(burned_ha)}${has_barriers ? " with lines" : ""}, ${name}`;
+  return `${area(burned_ha)}${has_barriers ? " with lines" : ""}, ${name}`;
 }
 
 function row(run) {
@@ -61,6 +62,7 @@ async function compare() {
 
 /** `open` is given a run's path, and `close` takes the one on show off the map. */
 export function setUpSavedRuns(given) {
+  onUnitsChange(action(listRuns));
   handlers = given;
   baseline.onchange = action(compare);
   return listRuns();
