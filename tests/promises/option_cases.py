@@ -196,6 +196,8 @@ SHARED = f"""
 --annual-herbs --weather=year/plain.csv
 --green-up=01-15
 --annual-rain=2000
+--overwinter --weather=year/cold.csv
+--overwinter-shares=0.1,0.1 --overwinter --weather=year/cold.csv
 --threshold=0.999
 --tiles=0
 --size=32x24
@@ -337,7 +339,10 @@ OWN = {
         --start-ffmc=50
         --start-dmc=50
         --start-dc=500
-        --start-kbdi=500""",
+        --start-kbdi=500
+        --system=nfdrs4
+        --curing=50 --system=afdrs
+        --hourly --system=fwi2025""",
     "danger train": """
         --out=year is told
         --wind-file=year/other.wnd is told

@@ -118,6 +118,8 @@ def _write_weather(folder, hours):
     hours.rename(columns={"wind_speed_ms": "wind"}).to_csv(folder / "no_unit.csv")
     hours.to_csv(folder / "dmy.csv", date_format="%d/%m/%Y %H:%M%z")
     hours.assign(wind_speed_ms=14.0, humidity_pct=9).to_csv(folder / "windy.csv")
+    winter = (hours.index.month < 4) * 40
+    hours.assign(temperature_c=hours["temperature_c"] - winter).to_csv(folder / "cold.csv")
     calm = hours.assign(wind_speed_ms=1.0)
     pd.concat([hours.assign(station="A"), calm.assign(station="B")]).to_csv(folder / "two.csv")
     with pd.ExcelWriter(folder / "book.xlsx") as book:

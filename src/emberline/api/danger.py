@@ -8,10 +8,10 @@ import pandas as pd
 
 from emberline.api.danger_results import StationWeather, TrainedDanger
 from emberline.api.docstrings import lists_settings
-from emberline.danger.indices.compute import INDICES, chosen_indices
+from emberline.danger.indices.compute import INDICES, SYSTEM_INDICES, chosen_indices
 from emberline.danger.model.fire_day import load_model
 from emberline.danger.settings import IndicesSettings, PredictSettings, TrainSettings
-from emberline.danger.site import START_SETTINGS
+from emberline.danger.site import START_SETTINGS, SYSTEM_SETTINGS
 from emberline.runtime.errors import InputError
 from emberline.runtime.in_memory import InMemory
 from emberline.runtime.progress import Progress, silent
@@ -20,7 +20,13 @@ from emberline.weather import read
 from emberline.weather.headers import TIDY_UNITS
 from emberline.weather.options import WeatherOptions
 from emberline.weather.readings import MEASURED
-from emberline.workflows.danger_indices import RatedDays, StationFile, describe_grid, rate_stations
+from emberline.workflows.danger_indices import (
+    RatedDays,
+    StationFile,
+    check_for_grid,
+    describe_grid,
+    rate_stations,
+)
 from emberline.workflows.danger_predict import predict_days
 from emberline.workflows.danger_train import train_model
 
@@ -29,7 +35,7 @@ if TYPE_CHECKING:
 
 _LISTED = ("more_weather",)
 _UNITS = (
-    {name: unit for name, (_, unit) in INDICES.items()}
+    {name: unit for name, (_, unit) in (INDICES | SYSTEM_INDICES).items()}
     | {name: TIDY_UNITS[quantity] for name, quantity in MEASURED.items()}
     | {"probability": "1", "climatology": "1"}
 )
@@ -69,7 +75,7 @@ def read_weather(source: Any, **settings: Any) -> StationWeather:
 def danger_indices(
     weather: Any, latitude: float | None = None, *, progress: Progress = silent, **settings: Any
 ) -> "pd.DataFrame | xr.Dataset":
-    """Compute each day's NFDRS, KBDI, SFDI, FWI and FFDI, for stations or on a grid.
+    """Compute each day's NFDRS, KBDI, SFDI, FWI and FFDI, or one `system`, for stations or grids.
 
     Parameters
     ----------
@@ -87,8 +93,9 @@ def danger_indices(
     -------
     pandas.DataFrame or xarray.Dataset
         For a table, a row for each `date` with `fwi`, `erc`, the other indices, `flags`, and any
-        `station`. Its `attrs` hold `units`, `assumptions` and `warnings`. For a Dataset or NetCDF,
-        a variable with `units` for each index. Warnings are also issued as Python's.
+        `station`. Its `attrs` hold `units`, `assumptions` and `warnings`. With `hourly`, its rows
+        are by `time`, in local standard time. For a Dataset or NetCDF, a variable with `units` for
+        each index. Warnings are also issued as Python's.
 
     Examples
     --------
@@ -108,10 +115,10 @@ def danger_indices(
 
         with open_grid(files, str(station.path)) as dataset:
             return _rated_grid(dataset, chosen, names, progress)
-    return _by_date(rate_stations(station, chosen.site, names, progress))
+    return _by_date(rate_stations(station, chosen.site, names, progress, chosen.hourly))
 
 
-@lists_settings(TrainSettings, without=(*START_SETTINGS, *_LISTED))
+@lists_settings(TrainSettings, without=(*START_SETTINGS, *SYSTEM_SETTINGS, *_LISTED))
 def train_danger(
     weather: Any,
     fires: Any = None,
@@ -201,6 +208,7 @@ def _rated_grid(
 ) -> "xr.Dataset":
     from emberline.danger.grid import Grid
 
+    check_for_grid(chosen.site, chosen.hourly)
     source = str(chosen.weather)
     grid = Grid(dataset, chosen.options, chosen.latitude, source, longitude=chosen.longitude)
     indices, said = grid.to_dataset(chosen.site, names, progress), describe_grid(grid, chosen.site)
@@ -211,7 +219,7 @@ def _rated_grid(
 
 def _by_date(rated: RatedDays) -> pd.DataFrame:
     assert rated.table is not None
-    table = rated.table.set_index("date")
+    table = rated.table.set_index("time" if "time" in rated.table else "date")
     units = {name: _UNITS[name] for name in table if name in _UNITS}
     table.attrs = {"units": units, "assumptions": [*rated.notes], "warnings": [*rated.warnings]}
     _warn(rated)

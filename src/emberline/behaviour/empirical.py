@@ -35,6 +35,12 @@ def curing_effect(curing_pct: Floats | float) -> Floats:
     return np.asarray(1.036 / (1 + 103.989 * np.exp(-0.0996 * (curing_pct - 20))))
 
 
+def times_of_day(days: Floats, latitude_deg: float) -> tuple[Mask, Mask]:
+    """`sunny` and `night` for `fine_moisture`, at times in days since 1970 by the sun's clock."""
+    solar_h, is_summer = days % 1 * 24, (np.abs(days % 365.2425 - 182) < 92) == (latitude_deg > 0)
+    return is_summer & (np.abs(solar_h - 14.5) < 2.5), np.abs(solar_h - 12.5) > 6.5
+
+
 def fine_moisture(
     fuel: EmpiricalFuel, temperature_c: Floats, humidity_pct: Floats, sunny: Mask, night: Mask
 ) -> Floats:

@@ -104,23 +104,35 @@ def wetted_litter(moisture_pct: float, net_rain_mm: float) -> float:
 
 
 @inlined
+def relaxed(
+    moisture_pct: float,
+    drying_pct: float,
+    wetting_pct: float,
+    temperature_c: float,
+    humidity_pct: float,
+    wind_kmh: float,
+    rate: float,
+) -> float:
+    """Fine fuel's moisture after one step down to `drying_pct`, or up to `wetting_pct`."""
+    equilibrium, share = drying_pct, humidity_pct / 100.0
+    if moisture_pct <= drying_pct:
+        equilibrium, share = max(wetting_pct, moisture_pct), 1.0 - share
+    eighth_power = (share * share * share * share) * (share * share * share * share)
+    speed = 0.424 * (1.0 - power(share, 1.7)) + 0.0694 * math.sqrt(wind_kmh) * (1.0 - eighth_power)
+    speed *= rate * exp(0.0365 * temperature_c)
+    return equilibrium + (moisture_pct - equilibrium) * exp(-_LN10 * speed)
+
+
+@inlined
 def relaxed_litter(
     moisture_pct: float, temperature_c: float, humidity_pct: float, wind_kmh: float, rate: float
 ) -> float:
     """Litter moisture after one step towards equilibrium. `rate` is 0.581 for a day."""
     warmth = 0.18 * (21.1 - temperature_c) * (1.0 - exp(-0.115 * humidity_pct))
     saturation = exp((humidity_pct - 100.0) / 10.0)
-    equilibrium = 0.942 * power(humidity_pct, 0.679) + 11.0 * saturation + warmth
-    share = humidity_pct / 100.0
-    if moisture_pct <= equilibrium:
-        equilibrium = 0.618 * power(humidity_pct, 0.753) + 10.0 * saturation + warmth
-        share = 1.0 - share
-        if moisture_pct >= equilibrium:
-            return moisture_pct
-    eighth_power = (share * share * share * share) * (share * share * share * share)
-    speed = 0.424 * (1.0 - power(share, 1.7)) + 0.0694 * math.sqrt(wind_kmh) * (1.0 - eighth_power)
-    speed *= rate * exp(0.0365 * temperature_c)
-    return equilibrium + (moisture_pct - equilibrium) * exp(-_LN10 * speed)
+    drying = 0.942 * power(humidity_pct, 0.679) + 11.0 * saturation + warmth
+    wetting = 0.618 * power(humidity_pct, 0.753) + 10.0 * saturation + warmth
+    return relaxed(moisture_pct, drying, wetting, temperature_c, humidity_pct, wind_kmh, rate)
 
 
 @inlined
@@ -136,28 +148,48 @@ def next_ffmc(
 
 
 @inlined
+def duff_wetting(dmc: float, net_rain_mm: float) -> float:
+    """The percentage points of moisture that the rain which reaches the duff adds to it."""
+    if dmc <= 33.0:
+        slope = 100.0 / (0.5 + 0.3 * dmc)
+    else:
+        log_dmc = log(dmc)
+        slope = 14.0 - 1.3 * log_dmc if dmc <= 65.0 else 6.2 * log_dmc - 17.2
+    return 1000.0 * net_rain_mm / (48.77 + slope * net_rain_mm)
+
+
+@inlined
 def next_dmc(
     dmc: float, temperature_c: float, humidity_pct: float, rain_mm: float, day_length: float
 ) -> float:
     """Today's Duff Moisture Code from yesterday's. `day_length` is `dmc_day_length`."""
     if rain_mm > 1.5:
-        net_rain = 0.92 * rain_mm - 1.27
-        if dmc <= 33.0:
-            slope = 100.0 / (0.5 + 0.3 * dmc)
-        else:
-            log_dmc = log(dmc)
-            slope = 14.0 - 1.3 * log_dmc if dmc <= 65.0 else 6.2 * log_dmc - 17.2
-        moisture = 280.0 * exp(-0.023 * dmc) + 1000.0 * net_rain / (48.77 + slope * net_rain)
+        moisture = 280.0 * exp(-0.023 * dmc) + duff_wetting(dmc, 0.92 * rain_mm - 1.27)
         dmc = max(0.0, 43.43 * (5.6348 - log(moisture)))
     return dmc + 1.894e-4 * max(temperature_c + 1.1, 0.0) * (100.0 - humidity_pct) * day_length
+
+
+@inlined
+def wetted_dc(dc: float, net_rain_mm: float) -> float:
+    """The Drought Code after the rain that reaches the deep duff."""
+    return max(0.0, dc - 400.0 * log(1.0 + 3.937 * net_rain_mm / 800.0 * exp(dc / 400.0)))
+
+
+@inlined
+def spring_dc(autumn_dc: float, winter_rain_mm: float, kept: float, soaked: float) -> float:
+    """The Drought Code after a winter (Lawson and Armitage 2008).
+
+    The soil has `kept` a share of the autumn's moisture, and `soaked` up one of what has fallen.
+    """
+    moisture = 800.0 * kept * exp(-autumn_dc / 400.0) + 3.94 * soaked * winter_rain_mm
+    return max(START_DC, 400.0 * log(800.0 / moisture))
 
 
 @inlined
 def next_dc(dc: float, temperature_c: float, rain_mm: float, day_length: float) -> float:
     """Today's Drought Code from yesterday's. `day_length` is `dc_day_length`."""
     if rain_mm > 2.8:
-        refill = 3.937 * (0.83 * rain_mm - 1.27) / 800.0 * exp(dc / 400.0)
-        dc = max(0.0, dc - 400.0 * log(1.0 + refill))
+        dc = wetted_dc(dc, 0.83 * rain_mm - 1.27)
     return dc + max(0.0, (0.36 * max(temperature_c + 2.8, 0.0) + day_length) / 2.0)
 
 
@@ -195,6 +227,11 @@ def fire_weather_index(isi: float, bui: float) -> float:
     if intensity <= 1.0:
         return intensity
     return exp(2.72 * power(0.434 * log(intensity), 0.647))
+
+
+def daily_severity_rating(fwi: Floats) -> Floats:
+    """The effort that a fire takes to control."""
+    return 0.0272 * fwi**1.77
 
 
 def fwi_series(

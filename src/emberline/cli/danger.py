@@ -9,7 +9,7 @@ from emberline.cli.console import Verbose, progress_bars, show_notes
 from emberline.cli.options import Without
 from emberline.cli.work_options import Scheduler
 from emberline.danger.settings import IndicesSettings, PredictSettings, TrainSettings
-from emberline.danger.site import START_SETTINGS
+from emberline.danger.site import START_SETTINGS, SYSTEM_SETTINGS
 
 if TYPE_CHECKING:
     from emberline.workflows.danger_indices import RatedDays
@@ -21,17 +21,19 @@ def indices(
     scheduler: Scheduler = None,
     verbose: Verbose = False,
 ) -> None:
-    """Compute NFDRS, KBDI, SFDI, FWI and FFDI for stations or a NetCDF grid."""
+    """Compute NFDRS, the FWI, the AFDRS and other indices for stations or a NetCDF grid."""
     from emberline.workflows.danger_indices import StationFile, write_indices
 
     weather = StationFile.of(settings)
     with progress_bars() as progress:
-        rated = write_indices(weather, out, settings.site, settings.only, progress, scheduler)
+        rated = write_indices(
+            weather, out, settings.site, settings.only, progress, scheduler, settings.hourly
+        )
     _show(rated, verbose)
 
 
 def train(
-    settings: Annotated[TrainSettings, Without(*START_SETTINGS)],
+    settings: Annotated[TrainSettings, Without(*START_SETTINGS, *SYSTEM_SETTINGS)],
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The model to write, as JSON.")],
     report: Annotated[
         str | None, typer.Option(metavar="HTML|none", help="Default: beside the model.")

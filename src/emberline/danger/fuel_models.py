@@ -1,6 +1,6 @@
-"""The 20 fuel models of the 1978 National Fire Danger Rating System.
+"""The fuel models of the National Fire Danger Rating System: 20 of 1978, and 5 of version 4.
 
-The values are those of the US Forest Service's FireFamilyPlus.
+The values are those of the US Forest Service's FireFamilyPlus and NFDRS4.
 """
 
 from typing import NamedTuple
@@ -18,6 +18,8 @@ class NfdrsFuelModel(NamedTuple):
     heat_btu_lb: float
     highest_sc: float
     wind_factor: float
+    drought_tons_per_acre: float = 0.0
+    """The dead fuel that the deepest drought adds."""
 
 
 FUEL_MODELS = {
@@ -62,3 +64,20 @@ FUEL_MODELS = {
     # Western pine
     "U": NfdrsFuelModel((1.5, 1.5, 1, 0, 0.5, 0.5), (1750, 1500, 2000), 0.5, 20, 8000, 16, 0.4),
 }
+
+_SURFACES = (2000, 1500, 2000)
+VERSION_4_MODELS = {
+    # Grass
+    "V": NfdrsFuelModel((0.1, 0, 0, 0, 0, 1), _SURFACES, 1, 15, 8000, 108, 0.6),
+    # Grass and shrub
+    "W": NfdrsFuelModel((0.5, 0.5, 0, 0, 1, 0.6), _SURFACES, 1.5, 15, 8000, 62, 0.4, 1),
+    # Brush
+    "X": NfdrsFuelModel((4.5, 2.45, 0, 0, 7, 1.55), _SURFACES, 4.4, 25, 8000, 104, 0.4, 2.5),
+    # Timber
+    "Y": NfdrsFuelModel((2.5, 2.2, 3.6, 10.16, 0, 0), _SURFACES, 0.6, 25, 8000, 5, 0.2, 5),
+    # Slash
+    "Z": NfdrsFuelModel((4.5, 4.25, 4, 4, 0, 0), _SURFACES, 1, 25, 8000, 19, 0.4, 7),
+}
+
+AUSTRALIAN_FUELS = ("EUCALYPT", "GRASS-NATURAL", "GRASS-GRAZED", "GRASS-EATEN", "GRASS-WOODED")
+"""Those of `behaviour.empirical_fuels` that have a Fire Behaviour Index."""

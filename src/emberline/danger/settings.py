@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import field, replace
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.dataclasses import dataclass
 
 from emberline.danger.site import Site
@@ -139,6 +139,9 @@ class IndicesSettings(StationSettings):
             parse=lambda text: text.lower().replace(",", " ").split(),
         ),
     ] = ()
+    hourly: Annotated[
+        bool, Setting("A row for each hour, not each day, in nfdrs4, fwi2025 or afdrs.")
+    ] = False
 
 
 class TrainSettings(StationSettings):
@@ -155,6 +158,15 @@ class TrainSettings(StationSettings):
     ] = None
     fire_options: Annotated[FireOptions, Section("Fire record")] = FireOptions()
     recipe: Annotated[DangerRecipe, Section("Model")] = DangerRecipe()
+
+    @model_validator(mode="after")
+    def _takes_the_daily_indices(self) -> Self:
+        if self.site.system or self.site.curing is not None:
+            raise InputError(
+                "A model learns from the daily indices of several systems at once. Leave out "
+                "`system=` and `curing=`, and give a `fuel_model=` from A to U."
+            )
+        return self
 
     @classmethod
     def from_typed(cls, given: dict[str, Any], others: Mapping[str, Any]) -> dict[str, Any]:

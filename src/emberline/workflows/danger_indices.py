@@ -12,10 +12,12 @@ import pandas as pd
 from emberline.danger.daily.completeness import complete_records, reversed_seasons
 from emberline.danger.daily.days import lacking, stand_ins
 from emberline.danger.daily.stations import StationRecord, daily_records
-from emberline.danger.indices.compute import INDICES, chosen_indices
-from emberline.danger.indices.table import index_table, rules_applied
+from emberline.danger.indices.compute import INDICES, SYSTEM_INDICES, chosen_indices
+from emberline.danger.indices.running import HOUR_BY_HOUR
+from emberline.danger.indices.table import rate_record, rules_applied
 from emberline.danger.settings import StationSettings
 from emberline.danger.site import Site
+from emberline.danger.systems import SYSTEMS
 from emberline.danger.table_file import write_table
 from emberline.runtime.atomic import new_file
 from emberline.runtime.errors import InputError
@@ -81,7 +83,7 @@ class RatedDays:
     """Indices or chances, and what there is to say of them, with each thing said once."""
 
     table: pd.DataFrame | None
-    """With `date` and, if the stations are named, `station`. A grid has none."""
+    """With `date` or `time` and, if the stations are named, `station`. A grid has none."""
     reading_notes: tuple[str, ...]
     """How the weather was read: its units, its clock, and what was left out."""
     notes: tuple[str, ...]
@@ -98,10 +100,11 @@ class RatedDays:
         rules: Sequence[str],
         warnings: Sequence[str],
     ) -> Self:
-        """From each station's table by date."""
+        """From each station's table by `date`, or by `time`."""
         table = None
         if tables:
-            table = pd.concat(tables, names=["station", "date"]).swaplevel().reset_index()
+            when = next(iter(tables.values())).index.name or "date"
+            table = pd.concat(tables, names=["station", when]).swaplevel().reset_index()
             table = table if any(tables) else table.drop(columns="station")
             # Every record spins up. That matters only if its last days still do.
             is_usual = set(table["flags"].unique()) <= {"", "spin_up"}
@@ -118,9 +121,10 @@ class RatedDays:
         assert table is not None
         write_table(table, scratch)
         count = table["station"].nunique() if "station" in table else 1
-        days = "1 day" if len(table) == 1 else f"{len(table):,} days"
+        when, unit = (table["time"], "hour") if "time" in table else (table["date"], "day")
+        days = f"{len(table):,} {unit}{'s' * (len(table) != 1)}"
         stations = f" for {count} stations" if count > 1 else ""
-        span = f"{table['date'].min():%Y-%m-%d} to {table['date'].max():%Y-%m-%d}"
+        span = f"{when.min():%Y-%m-%d} to {when.max():%Y-%m-%d}"
         return replace(self, summary=f"Wrote {days}{stations}, {span}, to {out}.")
 
 
@@ -129,7 +133,7 @@ def count_flags(table: pd.DataFrame) -> tuple[str, ...]:
     for words, days in table["flags"].value_counts().items():
         counts.update(dict.fromkeys(words.split(), days))
     listed = ", ".join(f"{flag} on {days:,}" for flag, days in counts.items())
-    return (f"Days with flags: {listed}.",) if counts else ()
+    return (f"{'Hours' if 'time' in table else 'Days'} with flags: {listed}.",) if counts else ()
 
 
 def write_indices(
@@ -139,6 +143,7 @@ def write_indices(
     only: Sequence[str] = (),
     progress: Progress = silent,
     scheduler: str | None = None,
+    hourly: bool = False,
 ) -> RatedDays:
     """Write the indices, or `only` some, as CSV. A grid goes to NetCDF if `out` is named so.
 
@@ -147,6 +152,7 @@ def write_indices(
     site = site or Site()
     names = chosen_indices(only, site)
     if weather.grid_files():
+        check_for_grid(site, hourly)
         return _write_grid(weather, out, site, names, progress, Workers(scheduler))
     if scheduler:
         raise InputError(
@@ -155,11 +161,11 @@ def write_indices(
     if out.suffix.lower() in NETCDF_SUFFIXES:
         raise InputError(f"A station's indices are written as CSV. Name {out} so.")
     with new_file(out, _KIND, files_of(*weather.sources())) as scratch:
-        return rate_stations(weather, site, names, progress).written(scratch, out)
+        return rate_stations(weather, site, names, progress, hourly).written(scratch, out)
 
 
 def rate_stations(
-    weather: StationFile, site: Site, names: Sequence[str], progress: Progress
+    weather: StationFile, site: Site, names: Sequence[str], progress: Progress, hourly: bool = False
 ) -> RatedDays:
     records, reading_notes = weather.read()
     if not any(record.has_weather for record in records):
@@ -168,15 +174,24 @@ def rate_stations(
             "needs. If a column holds one, name it with `column='temperature=HEADER'`."
         )
     records, warnings = complete_records(records, weather.options, str(weather.path))
-    unwanted = [name for name in INDICES if name not in names]
+    unwanted = [name for name in INDICES | SYSTEM_INDICES if name not in names]
     unwanted += [] if "sfdi" in names else ["sfdi_class"]
+    unwanted += [] if site.system and SYSTEMS[site.system].index in names else ["class"]
     tables, rules = {}, []
     for done, record in enumerate(records):
         progress("Rating stations", done, len(records))
-        tables[record.name] = index_table(record, site).drop(columns=unwanted)
+        table, assumed = rate_record(record, site, hourly)
+        tables[record.name] = table.drop(columns=unwanted, errors="ignore")
+        warnings += assumed
         rules += rules_applied(record, site)
         warnings += reversed_seasons(record)
     return RatedDays.of(tables, reading_notes, [*rules, site.describe()], warnings)
+
+
+def check_for_grid(site: Site, hourly: bool) -> None:
+    if hourly or site.system in HOUR_BY_HOUR:
+        asked = "`hourly=True`" if hourly else f"`system='{site.system}'`"
+        raise InputError(f"{asked} is for stations, and this weather is a grid. Give a table.")
 
 
 def describe_grid(grid: "Grid", site: Site) -> RatedDays:

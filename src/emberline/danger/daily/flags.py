@@ -17,6 +17,9 @@ class Flag(IntFlag):
     INPUT_MISSING = 128
     OUTSIDE_TRAINING = 256
     OTHER_PLACE = 512
+    PART_DAY = 1024
+    SUN_ESTIMATED = 2048
+    OFF_SEASON = 4096
 
 
 def flag_names(flags: NDArray[np.uint16]) -> list[str]:

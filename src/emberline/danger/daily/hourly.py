@@ -1,7 +1,7 @@
 """One row a day from a station's hourly readings."""
 
 from collections.abc import Mapping
-from datetime import UTC
+from datetime import UTC, timezone
 
 import numpy as np
 import pandas as pd
@@ -33,22 +33,20 @@ _SUMMER_TIME_ZONES = (
 
 def local_standard_times(
     table: pd.DataFrame, longitude: float | None, source: str
-) -> tuple[pd.Series, str]:
-    """The readings' times on the station's own winter clock, and a note that says which it is."""
+) -> tuple[pd.Series, timezone | None]:
+    """The readings' times on the station's own winter clock, and that clock if it is known."""
     times, zone = table["time"], None
-    note = "Times have no zone and were read as local standard time."
     if times.dt.tz is not None:
         zone = standard_time(times.dt.tz, times.iloc[0])
         if longitude is not None and not zone.utcoffset(None):
             zone = solar_zone(longitude)
         times = times.dt.tz_convert(zone).dt.tz_localize(None)
-        note = f"Local standard time is {zone}."
     days = (times.iloc[-1] - times.iloc[0]).days
     in_doubt = zone == UTC or days >= 30
     if "temperature_c" in table and (in_doubt or days >= 3):
         # In a few days, passing weather can outweigh a weak daily cycle.
         _check_afternoon(times, table["temperature_c"], 1.0 if in_doubt else 4.0, source)
-    return times, note
+    return times, zone
 
 
 def refuse_summer_time(times: pd.Series, source: str) -> None:

@@ -13,6 +13,7 @@ from emberline.danger.daily.hourly import (
     observed_dates,
     refuse_summer_time,
 )
+from emberline.danger.daily.hours import Hours
 from emberline.runtime.errors import InputError
 from emberline.weather.humidity import saturation_kpa
 from emberline.weather.readings import StationPlace, Weather
@@ -38,6 +39,8 @@ class StationRecord:
     longitude: float | None = None
     shares_latitude: bool = False
     """Whether the latitude is one that was given for several stations."""
+    hours: Hours | None = None
+    """The readings that the days were made of, if they are hourly."""
 
     @property
     def has_weather(self) -> bool:
@@ -72,12 +75,7 @@ def daily_records(
     A position wins over what a file says of one station, but not over columns that place many.
     """
     check_position(latitude, longitude)
-    table, notes = weather.table.copy(deep=False), list(weather.assumptions)
-    table.attrs = {}  # They describe the readings, not the days that are made of them.
-    if "gust_ms" in table and table.filter(WINDS).columns.empty:
-        share = SUSTAINED_SHARE_OF_GUST[weather.time_column]
-        table = table.assign(wind_speed_ms=share * table["gust_ms"])
-        notes.append(f"There are only gusts: the wind is taken as {share} of them.")
+    table, notes = _with_wind(weather)
     parts = list(table.groupby("station")) if weather.stations else [("", table)]
     spans = [_span_days(part[weather.time_column], weather.source) for _, part in parts]
     if sum(spans) > MOST_STATION_DAYS:
@@ -90,6 +88,7 @@ def daily_records(
         own = weather.places.get(name, StationPlace())
         north = _first(own.latitude, latitude, weather.latitude)
         east = _first(own.longitude, longitude, weather.longitude)
+        hours = None
         if weather.daily:
             # Text under `fires` is kept, for training to say what is wrong with it.
             text = part.select_dtypes(exclude="number").columns.drop("fires", errors="ignore")
@@ -98,17 +97,12 @@ def daily_records(
                 daily["rh_min_pct"] = _humidity_from_deficit(daily["VPDM"], daily["tmax_c"])
                 notes.append("Humidity comes from VPDM, FireFamilyPlus's greatest deficit in Pa.")
         else:
-            if weather.clock == "unstated" and part["time"].dt.tz is None:
-                refuse_summer_time(part["time"], weather.source)
-            if own.utc_offset_minutes is not None:
-                zone = timezone(timedelta(minutes=own.utc_offset_minutes))
-                part = part.assign(time=part["time"].dt.tz_convert(zone))
-            times, note = local_standard_times(part, east, weather.source)
-            daily = _daily_table(part, pd.DatetimeIndex(times))
+            hours, note = _hours(weather, part, own, north or 0.0, east)
+            daily = _daily_table(hours.table)
             notes.append(note)
         if len(daily):
             shared = len(parts) > 1 and own.latitude is None and north is not None
-            records.append(StationRecord(name, north, daily, east, shared))
+            records.append(StationRecord(name, north, daily, east, shared, hours))
     if not records:
         raise InputError(f"{weather.source} has no reading near any midday. Give a longer record.")
     if latitude is not None and len(parts) > 1 and not any(r.shares_latitude for r in records):
@@ -118,13 +112,54 @@ def daily_records(
     return records, list(dict.fromkeys(notes))
 
 
-def _daily_table(hourly: pd.DataFrame, times: pd.DatetimeIndex) -> pd.DataFrame:
-    numbers, dates = hourly.select_dtypes("number"), observed_dates(times)
+def station_hours(
+    weather: Weather, latitude: float, longitude: float | None = None
+) -> tuple[Hours, list[str]]:
+    """One station's hourly weather as `daily_records` takes it, and notes on what was assumed."""
+    check_position(latitude, longitude)
+    table, notes = _with_wind(weather)
+    _span_days(table["time"], weather.source)
+    own = next(iter(weather.places.values()), StationPlace())
+    east = _first(longitude, own.longitude, weather.longitude)
+    hours, note = _hours(weather, table, own, latitude, east)
+    return hours, [*notes, note]
+
+
+def _with_wind(weather: Weather) -> tuple[pd.DataFrame, list[str]]:
+    table, notes = weather.table.copy(deep=False), list(weather.assumptions)
+    table.attrs = {}  # They describe the readings, not the days that are made of them.
+    if "gust_ms" in table and table.filter(WINDS).columns.empty:
+        share = SUSTAINED_SHARE_OF_GUST[weather.time_column]
+        table = table.assign(wind_speed_ms=share * table["gust_ms"])
+        notes.append(f"There are only gusts: the wind is taken as {share} of them.")
+    return table, notes
+
+
+def _hours(
+    weather: Weather, part: pd.DataFrame, own: StationPlace, north: float, east: float | None
+) -> tuple[Hours, str]:
+    """One station's rows on its own winter clock, and a note that says which that is."""
+    if weather.clock == "unstated" and part["time"].dt.tz is None:
+        refuse_summer_time(part["time"], weather.source)
+    if own.utc_offset_minutes is not None:
+        stated = timezone(timedelta(minutes=own.utc_offset_minutes))
+        part = part.assign(time=part["time"].dt.tz_convert(stated))
+    times, zone = local_standard_times(part, east, weather.source)
+    table = part.select_dtypes("number").set_axis(pd.DatetimeIndex(times))
+    if zone is None:
+        return Hours(table, north, east), "Times have no zone and were read as local standard time."
+    offset_h = zone.utcoffset(None) / timedelta(hours=1)
+    return Hours(table, north, east, offset_h), f"Local standard time is {zone}."
+
+
+def _daily_table(numbers: pd.DataFrame) -> pd.DataFrame:
+    times = pd.DatetimeIndex(numbers.index)
+    dates = observed_dates(times)
     readings = {name: numbers[[name]].to_numpy(float) for name in numbers if name != "fires"}
     columns = daily_from_hourly(readings, times, dates)
     daily = pd.DataFrame({name: values[:, 0] for name, values in columns.items()}, dates)
     if "fires" in numbers:
-        by_day = numbers["fires"].set_axis(times).resample("D").sum(min_count=1)
+        by_day = numbers["fires"].resample("D").sum(min_count=1)
         daily["fires"] = by_day.reindex(dates)
     return daily
 

@@ -11,7 +11,7 @@ from emberline.danger.daily.days import Calendar, Days
 from emberline.danger.daily.flags import Flag
 from emberline.danger.daily.hourly import daily_from_hourly
 from emberline.danger.gridded.variables import GridVariable
-from emberline.danger.indices.compute import INDICES, compute_indices
+from emberline.danger.indices.compute import INDICES, compute_indices, flags_of
 from emberline.danger.indices.severe import SHORTEST_CLIMATOLOGY_DAYS
 from emberline.danger.site import Site
 from emberline.runtime.arrays import Floats
@@ -57,7 +57,7 @@ class Rater:
         results = empty_results(self.names, (len(self.dates), len(strip.latitude)))
         for name, values in compute_indices(days, self.site, self.names).items():
             results[name][:] = values[rows]
-        results["flags"][:] = days.flags[rows]
+        results["flags"][:] = flags_of(days, self.site)[rows]
         if "sfdi" in results:
             short = (~days.blank).sum(axis=0) < SHORTEST_CLIMATOLOGY_DAYS
             results["flags"] |= short * np.uint16(Flag.SHORT_CLIMATOLOGY)

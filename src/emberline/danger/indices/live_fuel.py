@@ -1,4 +1,4 @@
-"""Herbaceous and woody fuel moisture of the 1978 NFDRS (Burgan 1979), in either hemisphere."""
+"""Herbaceous and woody fuel moisture of NFDRS 1978 (Burgan 1979) and version 4, north or south."""
 
 import math
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from emberline.danger.daily import sun
-from emberline.danger.daily.days import Days
+from emberline.danger.daily.days import Days, days_since
 from emberline.danger.site import Site
 from emberline.runtime.arrays import Floats, Integers, Mask
 from emberline.runtime.compiled import inlined, kernel
@@ -14,6 +14,7 @@ from emberline.weather.humidity import deficit_kpa
 
 GREEN_UP_GSI = 0.5
 _GSI_DAYS = 21
+_DORMANT_AFTER_SNOW_DAYS = 5
 _FIRST_FREEZE_DAY = 244  # 1 September in the north, and 1 March in the south.
 DORMANT, GREENING, GREEN, DRYING, CURED = range(5)
 
@@ -71,6 +72,27 @@ def live_moisture(
     return _run(
         fm1, fm1000, tmin_f, mean_f, plant_day, may_green, lines, greening_days, site.annual_herbs
     )
+
+
+def live_moisture_by_gsi(days: Days, gsi: Floats, annual: bool) -> tuple[Floats, Floats]:
+    """Version 4's herbaceous and woody moisture in percent. Lasting snow makes both dormant."""
+    greenness = np.clip((gsi - GREEN_UP_GSI) / (1.0 - GREEN_UP_GSI), 0.0, 1.0)
+    greenness[days_since(~days.snow) >= _DORMANT_AFTER_SNOW_DAYS] = 0.0
+    herb = 30.0 + 220.0 * greenness
+    if annual:
+        plant_day = _plant_day(days.calendar.day_of_year[:, np.newaxis], days.latitude_deg)
+        for place, column in enumerate(herb.T):
+            for year in np.split(column, 1 + np.flatnonzero(np.diff(plant_day[:, place]) < 0)):
+                # Annuals that were lush and have begun to cure do not recover that year.
+                curing = np.logical_or.accumulate(year >= 120.0) & (year < 120.0)
+                since = np.logical_or.accumulate(curing)
+                year[since] = np.fmin.accumulate(year[since])
+    return herb, 50.0 + 150.0 * greenness
+
+
+def cured_by_gsi(gsi: Floats) -> Floats:
+    """Version 4's share of the herbs that count as dead."""
+    return np.clip((1.0 - gsi) / (1.0 - GREEN_UP_GSI), 0.0, 1.0)
 
 
 def _plant_day(day_of_year: Integers, latitude_deg: Floats) -> Integers:

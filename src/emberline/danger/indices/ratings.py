@@ -71,9 +71,10 @@ def rate(
     wind_mph: Floats,
     fuel_temperature_c: Floats,
     slope_class: int = 1,
+    kbdi: Floats | float = 0.0,
 ) -> Ratings:
-    """Rate each day. The wind is at 20 ft, and `cured` is usually `cured_share`."""
-    bed = _bed(model, moistures, cured)
+    """The wind is at 20 ft, and `cured` is usually `cured_share`. The arrays broadcast."""
+    bed = _bed(model, moistures, cured, kbdi)
     sc = _spread_component(model, bed, wind_mph, _SLOPE_FACTORS[slope_class])
     erc = _energy_release(model, bed)
     spreading = np.sqrt(np.minimum(100.0, 100.0 * sc / model.highest_sc))
@@ -81,8 +82,14 @@ def rate(
     return Ratings(sc, erc, burning_index(sc, erc), ic)
 
 
-def _bed(model: NfdrsFuelModel, moistures: Moistures, cured: Floats) -> _Bed:
+def _bed(model: NfdrsFuelModel, moistures: Moistures, cured: Floats, kbdi: Floats | float) -> _Bed:
     one, ten, hundred, thousand, woody, herb = (t * _POUNDS_PER_FT2 for t in model.tons_per_acre)
+    density = (one + ten + hundred + woody + herb) / model.depth_ft
+    if model.drought_tons_per_acre:
+        # Drought adds to each dead class alike, and the bed grows deeper, not denser.
+        added = model.drought_tons_per_acre * np.maximum(kbdi - 100.0, 0.0) / 700.0
+        growth: Any = 1.0 + added / sum(model.tons_per_acre[:4])
+        one, ten, hundred, thousand = (growth * load for load in (one, ten, hundred, thousand))
     fine_surface, woody_surface, herb_surface = (max(s, 1.0) for s in model.surface_per_ft)
     dead = [
         _SizeClass(one + cured * herb, fine_surface, moistures.fm1),
@@ -101,7 +108,7 @@ def _bed(model: NfdrsFuelModel, moistures: Moistures, cured: Floats) -> _Bed:
         dead,
         _SizeClass(thousand, 8.0, moistures.fm1000),
         live,
-        density=(one + ten + hundred + woody + herb) / model.depth_ft,
+        density=density,
         surface=_mean((size.surface for size in dead + live), _areas(dead + live)),
         live_extinction=np.maximum(model.extinction_pct, live_extinction),
     )

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emberline.behaviour import codes, moisture, shade
-from emberline.behaviour.empirical import empirical_terms, fine_moisture
+from emberline.behaviour.empirical import empirical_terms, fine_moisture, times_of_day
 from emberline.behaviour.empirical_fuels import LAW_NAMES, EmpiricalFuel
 from emberline.behaviour.farsite_files import read_custom_fuels, read_fuel_moistures
 from emberline.behaviour.fbp_fuels import FBP_FUELS, FbpFuel
@@ -312,8 +312,7 @@ def _by_their_own_laws(
     run, (longitude, latitude) = air.run, landscape.grid.centre_lon_lat
     wetter = _dead_from_weather(air, None) - _dead_from_weather(replace(air, rain_mm=None), None)
     days = (run.start.timestamp() + _middles_s(run)) / 86_400 + longitude / 360
-    solar_h, is_summer = days % 1 * 24, (np.abs(days % 365.2425 - 182) < 92) == (latitude > 0)
-    sunny, night = is_summer & (np.abs(solar_h - 14.5) < 2.5), np.abs(solar_h - 12.5) > 6.5
+    sunny, night = times_of_day(days, latitude)
     weather = air.temperature_c[-run.count :], air.humidity_pct[-run.count :]
     for place, fuel in own.items():
         fine[:, place] = fine_moisture(fuel, *weather, sunny, night) + wetter[:, 0, 0]
