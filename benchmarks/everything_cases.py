@@ -116,6 +116,13 @@ CASES = [
         ("2,000² cells", ""),
     ),
     Case(
+        "danger outlook",
+        "danger_outlook.write_outlook",
+        f"stations.csv --today {START[:10]}",
+        ("a station with 3 years of hours", ""),
+        ("a station with 30 years of hours", ""),
+    ),
+    Case(
         "danger indices",
         "danger_indices.write_indices",
         "station.csv --latitude 38.3",

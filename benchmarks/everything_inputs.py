@@ -35,6 +35,9 @@ def write_inputs(folder, large, seed):
 
     hours = made_up.weather(_START, 365 * (30 if large else 3) - 10, 10, seed)
     hours.to_csv(folder / "station.csv")
+    (folder / "stations.csv").write_text(
+        "station,longitude,latitude,weather\nA,{},{},station.csv\n".format(*PLACE)
+    )
     pd.DataFrame({"date": made_up.fire_times(hours, seed).date}).to_csv(
         folder / "fires.csv", index=False
     )

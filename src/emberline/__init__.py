@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from emberline.api.examples import example as example
     from emberline.api.fetch import fetch as fetch
     from emberline.api.landscapes import open_landscape as open_landscape
+    from emberline.api.outlook import danger_outlook as danger_outlook
     from emberline.api.past_fires import map_scar as map_scar
     from emberline.api.past_fires import train_spread as train_spread
     from emberline.api.pictures import find_fire as find_fire
@@ -45,6 +46,7 @@ _MODULES = {
     "api.risk": ("burn_probability", "plan_breaks"),
     "api.past_fires": ("map_scar", "train_spread"),
     "api.danger": ("read_weather", "danger_indices", "train_danger", "predict_danger"),
+    "api.outlook": ("danger_outlook",),
     "api.pictures": ("find_fire", "render"),
     "api.cameras": ("watch", "dismiss_alert"),
     "api.fetch": ("fetch",),

@@ -40,6 +40,9 @@ COMMANDS = {
     ),
     "spread score": Command("--run=burn.tif --observed=fire/final.geojson"),
     "spread scar": Command("--before=june --after=september --out=new"),
+    "danger outlook": Command(
+        "--stations=stations.csv --out=new", "workflows.danger_outlook.write_outlook"
+    ),
     "danger indices": Command(f"{DANGER} --out=new.csv"),
     "danger train": Command(f"{DANGER} --out=new.json", "workflows.danger_train.train", "year"),
     "danger predict": Command(f"{DANGER} --model=released/danger.json --out=new.csv"),
@@ -332,6 +335,14 @@ OWN = {
         --near=-121.6,40.2 is told
         --crs=EPSG:3857 is told
         --reflectance-zero=5000""",
+    "danger outlook": """
+        --today=2024-08-02
+        --days=1
+        --title=District
+        --fetch-forecast
+        --history=kept
+        --history-years=2
+        --offline""",
     "danger indices": """
         --out=new2.csv
         --only=fwi

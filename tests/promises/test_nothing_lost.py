@@ -23,7 +23,7 @@ from emberline.workflows import demo
 from ..sources.conftest import services, waits  # noqa: F401
 from ..sources.synthetic_earth import scene_files
 
-pytestmark = pytest.mark.usefixtures("released", "alerts", "own_fuel", "scenes", "quickly")
+pytestmark = pytest.mark.usefixtures("released", "alerts", "own_tables", "scenes", "quickly")
 
 
 class Case(NamedTuple):
@@ -64,6 +64,7 @@ CASES = {
     "spread train": Case("fire --samples 60 --out", "fire/final.geojson", ".json"),
     "spread score": Case("run --observed fire/final.geojson --out", "run"),
     "spread scar": Case("--before before --after after --out", "after"),
+    "danger outlook": Case("stations.csv --today 2024-07-20 --out", "stations.csv"),
     "danger indices": Case(f"{DANGER} --out", "days.csv", ".csv"),
     "danger train": Case(f"{DANGER} --method logistic --out", "days.csv", ".json"),
     "danger train --report": Case(
@@ -104,7 +105,8 @@ def quickly(monkeypatch):
 
 
 @pytest.fixture
-def own_fuel(released):
+def own_tables(released):
+    Path("stations.csv").write_text("station,latitude,longitude,weather\nA,40,-4,days.csv\n")
     Path("own.fmd").write_text("14 OWN 1 0 0 0 0 static 3500 1500 1500 1 12 8000 8000\n")
 
 

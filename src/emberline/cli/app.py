@@ -37,6 +37,7 @@ _COMMANDS = {
     "spread train": ("spread_train", "Train a spread model on past fires."),
     "spread score": ("spread_score", "Score a forecast against the observed burn."),
     "spread scar": ("spread_scar", "Map a burn and its severity from satellite bands."),
+    "danger outlook": ("danger", "Give every station's class for today and the week, on one page."),
     "danger indices": ("danger", "Compute NFDRS, KBDI, SFDI, FWI and FFDI."),
     "danger train": ("danger", "Learn the chance of a fire day from a record of fires."),
     "danger predict": ("danger", "Give each day's chance of a fire, from a trained model."),

@@ -8,11 +8,31 @@ import typer
 from emberline.cli.console import Verbose, progress_bars, show_notes
 from emberline.cli.options import Without
 from emberline.cli.work_options import Scheduler
+from emberline.danger.outlook.settings import OutlookSettings
 from emberline.danger.settings import IndicesSettings, PredictSettings, TrainSettings
 from emberline.danger.site import START_SETTINGS, SYSTEM_SETTINGS
 
 if TYPE_CHECKING:
     from emberline.workflows.danger_indices import RatedDays
+
+
+def outlook(
+    settings: OutlookSettings,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For outlook.html and outlook.csv.")],
+    verbose: Verbose = False,
+) -> None:
+    """Give every station's class for today and the days ahead, on one page.
+
+    A station whose `weather` is blank is fetched from FEMS and Open-Meteo.
+    """
+    from emberline.workflows.danger_outlook import PAGE, TABLE, write_outlook
+
+    with progress_bars() as progress:
+        made = write_outlook(settings, out, progress)
+    own = (f"{station.name}: {note}" for station in made.stations for note in station.notes)
+    show_notes("Note", [*made.notes, *own] if verbose else ())
+    show_notes("Warning", made.warnings)
+    typer.echo(f"{made.summary}\nWrote {out / PAGE} and {out / TABLE}.")
 
 
 def indices(

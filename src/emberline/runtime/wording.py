@@ -53,6 +53,11 @@ def as_options(message: str) -> str:
     return _SETTING.sub(option, message)
 
 
+def reworded(message: str, name: Callable[[str, str], str | None]) -> str:
+    """With each setting as `name` gives it from its keyword and value, unless that is None."""
+    return _SETTING.sub(lambda found: name(found[1], found[2].strip("'")) or found[0], message)
+
+
 def worded(message: str) -> str:
     """In the terms of the interface that is in use."""
     return _wording.get()(message)

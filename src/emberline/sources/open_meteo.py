@@ -1,5 +1,6 @@
 """Hourly weather from Open-Meteo: reanalysis for the past, and its forecast for the rest."""
 
+import json
 import threading
 from collections.abc import Collection
 from datetime import UTC, date, datetime, timedelta, tzinfo
@@ -85,6 +86,39 @@ def fetch_weather(client: Client, area: Area, first: date, day: date, last: date
             f"low. {_PLANS if has_key else ''}".rstrip()
         )
     return fetched
+
+
+def renew_forecast(client: Client, area: Area, past_days: int) -> None:
+    """Cache the last days as the model had them, and all its days ahead, once in an hour."""
+    url, days = f"{client.services.forecast_url}/forecast", {"past_days": past_days}
+    key = _forecast_key(client, area, past_days)
+    if (entry := client.cache.read(key)) and datetime.now(UTC) - entry.stored < timedelta(hours=1):
+        return
+    with ONE_AT_A_TIME:
+        reply = ask(client, area, url, days | {"forecast_days": FORECAST_DAYS})
+    try:
+        ZoneInfo(reply["timezone"])
+        is_empty = hours_of(reply).dropna(subset=ESSENTIAL).empty
+    except (KeyError, TypeError, ValueError):
+        is_empty = True
+    if is_empty:
+        raise SourceError("its reply holds no hourly weather")
+    client.cache.write(key, json.dumps(reply).encode())
+
+
+def last_forecast(
+    client: Client, area: Area, past_days: int
+) -> tuple[pd.DataFrame, datetime] | None:
+    """What `renew_forecast` last got, by the place's standard time, and when."""
+    if not (entry := client.cache.read(_forecast_key(client, area, past_days))):
+        return None
+    reply = json.loads(entry.body)
+    zone = _standard_zone(reply["timezone"], entry.stored.date())
+    return hours_of(reply).tz_convert(zone), entry.stored
+
+
+def _forecast_key(client: Client, area: Area, past_days: int) -> str:
+    return f"{client.services.forecast_url} ahead {area.lon} {area.lat} {past_days}"
 
 
 def zone_of(client: Client, area: Area) -> str:

@@ -26,6 +26,7 @@ class Services:
     firms_url: str = "https://firms.modaps.eosdis.nasa.gov"
     wfigs_url: str = "https://services3.arcgis.com/T4QMspbfLg3qTGWY/arcgis/rest/services"
     overpass_url: str = "https://overpass-api.de/api"
+    fems_url: str = "https://fems.fs2c.usda.gov/api/climatology"
     firms_key: str = field(default="", repr=False)
     open_meteo_key: str = field(default="", repr=False)
     landfire_email: str = field(default="", repr=False)

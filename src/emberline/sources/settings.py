@@ -31,7 +31,7 @@ def source_names(text: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^,;\s]+", text))
 
 
-def _day(name: str, meaning: str) -> Setting:
+def day_setting(name: str, meaning: str) -> Setting:
     def parse(text: str) -> date:
         try:
             return date.fromisoformat(re.split("[T ]", text.strip())[0])
@@ -46,7 +46,7 @@ class FetchSettings(Settings):
         float, Setting("The centre. West and south are negative.", "LON,LAT", "place", str)
     ]
     lat: float
-    day: Annotated[date | None, _day("date", "The fire's first day. Default: today.")] = None
+    day: Annotated[date | None, day_setting("date", "The fire's first day. Default: today.")] = None
     size_km: Annotated[float, Setting("The side of the square, in km.", "KM", "size")] = SIZE_KM
     cell_size_m: Annotated[float, Setting("The side of a cell, in m.", "METRES", "cell_size")] = (
         CELL_SIZE_M
@@ -54,7 +54,8 @@ class FetchSettings(Settings):
     days: Annotated[int, Setting("Days of weather and hotspots from the date.", "N")] = DAYS
     history_days: Annotated[int, Setting("Days of weather before the date.", "N")] = HISTORY_DAYS
     after: Annotated[
-        date | None, _day("after", "A day when the fire was out. Adds bands for `spread scar`.")
+        date | None,
+        day_setting("after", "A day when the fire was out. Adds bands for `spread scar`."),
     ] = None
     only: Annotated[
         tuple[str, ...],

@@ -15,7 +15,7 @@ from emberline.runtime.wording import Doubt
 from emberline.weather.options import WeatherOptions
 from emberline.weather.rain_column import RAIN_WINDOW_H, rain_per_row
 from emberline.weather.read import Part, read_part, read_weather
-from emberline.weather.readings import MEASURED, StationPlace, Weather
+from emberline.weather.readings import MEASURED, StationPlace, Weather, forecast_rows
 from emberline.weather.stations import name_key
 from emberline.weather.tables import NoRows
 
@@ -69,7 +69,8 @@ def read_parts(
 def join_parts(parts: Sequence[Part], options: WeatherOptions) -> Weather:
     """Where files overlap, a value of the one that ends later wins, and a blank erases none.
 
-    Rain totals run on from one file into the next, so they become rain per row only here.
+    An observation wins over a row that is marked as a forecast. Rain totals run on from one file
+    into the next, so they become rain per row only here.
     """
     if parts[1:]:
         parts = _on_one_clock(_named_alike(parts))
@@ -170,6 +171,8 @@ def _overlaid(
     if len(tables) == 1:
         return tables[0]
     table = pd.concat(tables, ignore_index=True).sort_values(keys, kind="stable")
+    if (forecast := pd.Series(forecast_rows(table), table.index)).any():
+        table = table[~forecast | forecast.groupby([table[key] for key in keys]).transform("all")]
     repeated = table.duplicated(keys, keep=False)
     if repeated.any():
         groups = table[repeated].groupby(keys)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 # Each measured column, and the quantity that decides its units and its possible values.
@@ -34,6 +35,20 @@ MEASURED = {
 # What a format says of times that carry no zone: nothing, that they are local standard time
 # all year, or that they are on the same clock as the start of the run.
 Clock = Literal["unstated", "standard", "run"]
+
+
+def forecast_rows(table: pd.DataFrame) -> np.ndarray:
+    """The rows that say they are no observations, as FEMS's do, or in a column `forecast`."""
+    marked = np.zeros(len(table), bool)
+    for header in table:
+        if header.lower().replace("_", "") in ("forecast", "isforecast", "observationtype"):
+            marks = [cell for cell in table[header].dropna().unique() if _is_forecast(cell)]
+            marked |= table[header].isin(marks).to_numpy()
+    return marked
+
+
+def _is_forecast(cell: object) -> bool:
+    return cell == 1 or str(cell).lower() in ("f", "forecast", "yes", "y", "true", "1")
 
 
 class StationPlace(NamedTuple):

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from emberline.danger.daily.completeness import complete_records
 from emberline.danger.daily.days import AT_NOON, SPIN_UP_DAYS, lacking
 from emberline.danger.daily.stations import StationRecord
@@ -64,6 +66,18 @@ def predict_days(
     return RatedDays.of(tables, notes, (), warnings)
 
 
+def predict_station(
+    record: StationRecord, model: DangerModel, source: str
+) -> tuple[pd.DataFrame, list[str]]:
+    """One station's chances by date, and warnings."""
+    place = _place_of(record.name, model, alone=True)
+    if place is None:
+        raise InputError(f"Its model knows no station {record.name}, only {_names(model)}.")
+    record = replace(record, name=model.places[place].name)
+    warnings = _differences(record, model.places[place], source)
+    return model.predict(place, record), warnings + [model.verdict] * (not model.beats_climatology)
+
+
 def _place_of(name: str, model: DangerModel, alone: bool) -> int | None:
     """The model's station of this name. One station on each side is a match whatever its name."""
     names = [name_key(place.name) for place in model.places]
@@ -76,7 +90,7 @@ def _names(model: DangerModel) -> str:
     return ", ".join(place.name for place in model.places[:20]) or "one unnamed station"
 
 
-def _differences(record: StationRecord, place: StationMemory, path: Source) -> list[str]:
+def _differences(record: StationRecord, place: StationMemory, path: Source | str) -> list[str]:
     """Refuse weather that the model cannot use, and say how the rest differs from its training."""
     has = set(record.table.dropna(axis=1, how="all"))
     absent = [name for name in place.supplied if name not in has]

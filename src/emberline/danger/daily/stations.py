@@ -75,7 +75,7 @@ def daily_records(
     A position wins over what a file says of one station, but not over columns that place many.
     """
     check_position(latitude, longitude)
-    table, notes = _with_wind(weather)
+    table, notes = with_wind(weather)
     parts = list(table.groupby("station")) if weather.stations else [("", table)]
     spans = [_span_days(part[weather.time_column], weather.source) for _, part in parts]
     if sum(spans) > MOST_STATION_DAYS:
@@ -117,7 +117,7 @@ def station_hours(
 ) -> tuple[Hours, list[str]]:
     """One station's hourly weather as `daily_records` takes it, and notes on what was assumed."""
     check_position(latitude, longitude)
-    table, notes = _with_wind(weather)
+    table, notes = with_wind(weather)
     _span_days(table["time"], weather.source)
     own = next(iter(weather.places.values()), StationPlace())
     east = _first(longitude, own.longitude, weather.longitude)
@@ -125,7 +125,7 @@ def station_hours(
     return hours, [*notes, note]
 
 
-def _with_wind(weather: Weather) -> tuple[pd.DataFrame, list[str]]:
+def with_wind(weather: Weather) -> tuple[pd.DataFrame, list[str]]:
     table, notes = weather.table.copy(deep=False), list(weather.assumptions)
     table.attrs = {}  # They describe the readings, not the days that are made of them.
     if "gust_ms" in table and table.filter(WINDS).columns.empty:

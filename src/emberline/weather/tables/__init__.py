@@ -274,7 +274,7 @@ def parse_numbers(cells: pd.Series, source: str) -> pd.Series:
     numbers = {}
     for cell in cells.dropna().unique():
         try:
-            numbers[cell] = _number(str(cell))
+            numbers[cell] = parse_number(str(cell))
         except ValueError:
             raise InputError(
                 f"{source}, {first_row(cells == cell)}: '{cell!s:.40}' in column "
@@ -283,7 +283,8 @@ def parse_numbers(cells: pd.Series, source: str) -> pd.Series:
     return cells.map(numbers).astype(float)
 
 
-def _number(text: str) -> float:
+def parse_number(text: str) -> float:
+    """One cell of `read_table`. Raises ValueError."""
     if MISSING.fullmatch(text):
         return np.nan
     if text.lower() in ("true", "false"):

@@ -1,0 +1,1 @@
+"""Every station's fire danger, today and in the days ahead."""

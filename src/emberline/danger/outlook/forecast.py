@@ -1,0 +1,109 @@
+"""The rows that follow a station's observations, in the form of its own."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import pandas as pd
+
+from emberline.danger.daily.days import HUMIDITIES, TEMPERATURES, WINDS
+from emberline.danger.daily.stations import daily_records
+from emberline.danger.outlook.bias import COMPARED_DAYS, corrected
+from emberline.danger.outlook.record import Files, Read, Record, whole_record, zone_at
+from emberline.danger.outlook.result import Concern
+from emberline.danger.outlook.sensors import stuck_sensors
+from emberline.danger.outlook.station_list import ListedStation, as_columns
+from emberline.danger.outlook.supplied import Supplied
+from emberline.runtime.errors import InputError
+from emberline.weather.joining import weather_files
+from emberline.weather.options import WeatherOptions
+from emberline.weather.readings import Weather
+
+_HALF_AN_HOUR = pd.Timedelta(minutes=30)
+
+
+class Ahead(NamedTuple):
+    table: pd.DataFrame
+    note: str = ""
+    concerns: tuple[Concern, ...] = ()
+
+
+def days_ahead(
+    station: ListedStation,
+    record: Record,
+    observed: pd.DataFrame,
+    later: pd.DataFrame,
+    supplied: Supplied,
+    read: Callable[[Files], Read],
+    end: pd.Timestamp,
+) -> Ahead:
+    """From the station's forecast file, or else what was fetched, or else its own `later` rows."""
+    own = Ahead(later[:end], "Its forecast is the later rows of its own weather, as they are.")
+    try:
+        if station.forecast:
+            origin, table = station.forecast.name, _from_file(station, record, read)
+        elif supplied.forecast is not None:
+            origin, table = "Open-Meteo", _from_model(station, record, supplied.forecast)
+        else:
+            return own if len(own.table) else Ahead(own.table)
+    except InputError as error:
+        return Ahead(own.table, "", (Concern("forecast unreadable", as_columns(error.args[0])),))
+    sound = observed.drop(columns=[*stuck_sensors(observed, daily=record.daily)])
+    table, changes = corrected(table, sound, daily=record.daily)
+    table = table[observed.index[-1] + _HALF_AN_HOUR if len(observed) else None : end]
+    if changes:
+        how = (
+            f"corrected by the station's last {COMPARED_DAYS} days: at midday, {', '.join(changes)}"
+        )
+        return Ahead(table, f"Its forecast is from {origin}, {how}.")
+    note = (
+        f"Its forecast is from {origin}, and shares too few days with the station to be corrected."
+    )
+    return Ahead(table, note, () if station.forecast else (Concern("forecast uncorrected", note),))
+
+
+def _from_file(
+    station: ListedStation, record: Record, read: Callable[[Files], Read]
+) -> pd.DataFrame:
+    """Of the station's options, only the clock describes this file too."""
+    assert station.forecast
+    paths = tuple(weather_files(station.forecast))
+    options = WeatherOptions(timezone=station.options.timezone)
+    forecast = whole_record(read(Files(paths, options)), options, station, record)
+    if forecast.daily and not record.daily:
+        raise InputError(
+            f"{station.forecast} has a row for each day, and the station for each hour. Give an "
+            "hourly forecast."
+        )
+    return (
+        _as_days(forecast.table, record, station)
+        if record.daily > forecast.daily
+        else forecast.table
+    )
+
+
+def _from_model(station: ListedStation, record: Record, hours: pd.DataFrame) -> pd.DataFrame:
+    """A clock that the station does not state is taken for the standard time at its place."""
+    offset_h = record.utc_offset_h
+    zone = hours.index.tz if offset_h is None else zone_at(offset_h)
+    hours = hours.tz_convert(zone).tz_localize(None).dropna(axis=1, how="all")
+    # A model's snow lies on a wide cell, and would put out the danger at a station that has none.
+    hours = hours.drop(columns="snow_cm", errors="ignore").set_axis(hours.index.as_unit("s"))
+    return _as_days(hours, record, station) if record.daily else hours
+
+
+def _as_days(hours: pd.DataFrame, record: Record, station: ListedStation) -> pd.DataFrame:
+    """In the columns that the station reports, so that the same rules stand in for the others."""
+    weather = Weather(
+        hours.rename_axis("time").reset_index(), "the forecast", False, clock="standard"
+    )
+    [days], _ = daily_records(weather, station.latitude, station.longitude)
+    sources = {"tmean_c": "temperature_c", "rh_mean_pct": "humidity_pct"}
+    by_day = hours.resample("D")
+    means = {name: by_day[of].mean() for name, of in sources.items() if of in hours}
+    if "wind_speed_ms" in hours:
+        means["wind_max_ms"] = by_day["wind_speed_ms"].max()
+    table, reported = days.table.assign(**means), record.table.dropna(axis=1, how="all")
+    kept = ["rain_mm", *reported]
+    for family in (TEMPERATURES, HUMIDITIES, WINDS):
+        kept += [] if any(name in reported and name in table for name in family) else family[:1]
+    return table.filter(dict.fromkeys(kept))

@@ -1,0 +1,131 @@
+"""An outlook: each station's days, its season, and what is doubtful about it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from typing import NamedTuple
+
+import pandas as pd
+
+from emberline.danger.outlook.classes import LEVELS, Classes
+from emberline.danger.outlook.season import Season
+
+DOUBTFUL = "doubtful"
+STRONG_WIND = "strong_wind"
+
+
+class Day(NamedTuple):
+    date: date
+    is_forecast: bool
+    rating: str = ""
+    """The class, or nothing if the day has no weather."""
+    flags: tuple[str, ...] = ("no_weather",)
+    values: dict[str, float] = {}  # noqa: RUF012 (never changed)
+    """The indices, the weather, and any `probability`."""
+
+    @property
+    def level(self) -> int | None:
+        return LEVELS.get(self.rating)
+
+
+class Concern(NamedTuple):
+    """`label` is a few words, for the front page, where `detail` follows the station's name."""
+
+    label: str
+    text: str
+    detail: str = ""
+
+
+@dataclass
+class StationOutlook:
+    """One that failed has no `classes`, and the cause is its first concern."""
+
+    name: str
+    latitude: float | None
+    longitude: float | None
+    days: list[Day]
+    system: str = ""
+    fuel_model: str = ""
+    classes: Classes | None = None
+    season: Season | None = None
+    concerns: list[Concern] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Every station has the same days, from yesterday on."""
+
+    title: str
+    today: date
+    made: datetime
+    stations: list[StationOutlook]
+    notes: tuple[str, ...]
+    credits: tuple[str, ...]
+    general_warnings: tuple[str, ...]
+
+    @property
+    def dates(self) -> list[date]:
+        return [day.date for day in self.stations[0].days]
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Stations that share a concern share its warning."""
+        names: dict[str, list[str]] = {}
+        for station in self.stations:
+            for concern in station.concerns:
+                names.setdefault(concern.text, []).append(station.name)
+        own = (f"{', '.join(some)}: {text}" for text, some in names.items())
+        return (*self.general_warnings, *own)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        rows = [
+            {
+                "station": station.name,
+                "date": pd.Timestamp(day.date),
+                "forecast": int(day.is_forecast),
+                "class": day.rating,
+                "level": day.level,
+                "system": station.system,
+                "fuel_model": station.fuel_model,
+                "index": station.classes.index if station.classes else "",
+                "value": day.values.get(station.classes.index) if station.classes else None,
+                "basis": station.classes.basis if station.classes else "",
+                "flags": " ".join(day.flags),
+                **day.values,
+            }
+            for station in self.stations
+            for day in station.days
+        ]
+        return pd.DataFrame(rows).astype({"level": "Int64", "value": float})
+
+    def counts(self, day: date) -> Counter[str]:
+        """How many stations are in each class, the worst first and those with none last."""
+        days = [station.days[self.dates.index(day)] for station in self.stations]
+        return Counter(
+            each.rating for each in sorted(days, key=lambda d: -LEVELS.get(d.rating, -1))
+        )
+
+    @property
+    def summary(self) -> str:
+        def counted(day: date) -> str:
+            return ", ".join(f"{n} {name or 'not rated'}" for name, n in self.counts(day).items())
+
+        def severity(day: date) -> list[int]:
+            return [LEVELS.get(name, -1) for name in self.counts(day).elements()]
+
+        said = f"Today, of {len(self.stations)} stations: {counted(self.today)}."
+        if len(self.stations) == 1:
+            said = f"Today: {next(iter(self.counts(self.today))) or 'not rated'}."
+        worst = max((day for day in self.dates if day >= self.today), key=severity)
+        if worst > self.today:
+            name, count = next(iter(self.counts(worst).items()))
+            at = f" at {count}" if self.stations[1:] else ""
+            said += f" The worst day ahead is {worst:%A} {worst.day}, with {name}{at}."
+        return said
+
+
+def days_of(today: date, ahead: int) -> list[date]:
+    return [today + timedelta(days=later) for later in range(-1, ahead + 1)]
