@@ -11,6 +11,7 @@ from emberline.detect.detector import Detector
 from emberline.detect.media.addresses import is_address
 from emberline.detect.media.notify import Notify
 from emberline.detect.watch.alert_file import check_log
+from emberline.detect.watch.status import fault_of
 from emberline.detect.watch.webhook import Webhook
 from emberline.runtime.errors import InputError
 from emberline.runtime.ownership import is_overwriting
@@ -102,15 +103,18 @@ def watch_cameras(
                 )
                 return
             except Exception as error:  # Whatever it is, the other cameras go on.
-                fault = (
-                    str(error) if isinstance(error, InputError | OSError) else type(error).__name__
-                )
+                fault = fault_of(error)
                 if summary.faults.get(camera.name) != fault:
                     say(f"{fault} It is tried again every {RETRY_S:.0f} s." if is_live else fault)
                 summary.faults[camera.name], pause_s = fault, RETRY_S
                 if not is_live:
                     return
 
+    # A live camera that never gives a frame must still be seen among the others.
+    for camera in listed:
+        if is_address(str(camera.source)):
+            out.mkdir(parents=True, exist_ok=True)
+            (out / f"{camera.name}.jsonl").open("ab").close()
     summary.watched = {camera.name: WatchSummary() for camera in listed}
     with ThreadPoolExecutor(len(listed)) as pool:
         jobs = [pool.submit(copy_context().run, follow, at, each) for at, each in enumerate(listed)]

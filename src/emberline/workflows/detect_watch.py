@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,8 +15,9 @@ from emberline.detect.settings import WatchOptions
 from emberline.detect.watch.alert_file import WATCH_KIND, appending, replacing
 from emberline.detect.watch.alerts import Alert
 from emberline.detect.watch.dismissed import Dismissals
+from emberline.detect.watch.status import StatusKeeper
 from emberline.detect.watch.watcher import Observation
-from emberline.detect.watch.watching import observe, recording_files
+from emberline.detect.watch.watching import STREAM_INTERVAL_S, observe, recording_files
 from emberline.detect.watch.webhook import Webhook
 from emberline.runtime.errors import InputError
 from emberline.runtime.ownership import is_overwriting
@@ -92,9 +93,18 @@ def watch(
             chain.check_model(detector.card)
             chain.check_source(source, out, has_clock=live or bool(options.start))
             follower = stack.enter_context(closing(chain.follower(out, notify)))
-        seeing = observe(source, detector, options, notify, stop, Dismissals(out, notify), turn)
-        with opened as write, closing(seeing):
+        status = StatusKeeper(out, name, options.interval_s or STREAM_INTERVAL_S) if live else None
+
+        def tell(note: str) -> None:
+            if status:
+                status.hear(note)
+            notify(note)
+
+        seeing = observe(source, detector, options, tell, stop, Dismissals(out, notify), turn)
+        with opened as write, status.keeping() if status else nullcontext(), closing(seeing):
             for seen in seeing:
+                if status:
+                    status.saw_frame()
                 for alert in seen.alerts:
                     record = alert.record() | {"source": name, "view_fingerprint": seen.view}
                     record = follower.follow(record, alert, seen) if follower else record

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from emberline.detect.media.frames import Frame
-from emberline.detect.media.notify import Notify
+from emberline.detect.media.notify import Fault, Mended, Notify
 
 FROZEN_S = 60.0
 LONGEST_PATIENCE_S = 960.0
@@ -21,7 +21,7 @@ def noting_freezes(frames: Iterable[Frame], notify: Notify) -> Iterator[Frame]:
     for frame in frames:
         if (checksum := zlib.crc32(frame.picture.tobytes())) not in known:
             if is_told:
-                notify("The picture is changing again.")
+                notify(Mended("The picture is changing again.", "picture"))
                 patience_s = min(2 * patience_s, LONGEST_PATIENCE_S)
             known.append(checksum)
             changed_s, repeats, is_told = frame.elapsed_s, 0, False
@@ -37,7 +37,8 @@ def noting_freezes(frames: Iterable[Frame], notify: Notify) -> Iterator[Frame]:
 
 
 def _frozen(still_s: float) -> str:
-    return (
+    return Fault(
         f"The picture has not changed for {still_s:.0f} s. The camera may be frozen, and would "
-        "then show no new fire. Check it."
+        "then show no new fire. Check it.",
+        "picture",
     )

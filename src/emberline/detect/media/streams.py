@@ -24,7 +24,7 @@ from emberline.detect.media.frames import (
     upright,
     video_stream,
 )
-from emberline.detect.media.notify import Notify
+from emberline.detect.media.notify import Fault, Mended, Notify
 from emberline.detect.pictures import read_picture
 from emberline.runtime.certificates import distrust
 from emberline.runtime.errors import InputError
@@ -169,7 +169,8 @@ class _Camera:
                 continue
             pause_s = FIRST_PAUSE_S if self._count > before else min(2 * pause_s, LONGEST_PAUSE_S)
             if not self._lost:
-                self._notify(f"Lost {self.name} ({cause}). Reconnecting until it is back.")
+                lost = f"Lost {self.name} ({cause}). Reconnecting until it is back."
+                self._notify(Fault(lost, "stream"))
             self._lost = True
             self._closed.wait(pause_s)
 
@@ -187,7 +188,7 @@ class _Camera:
                 if self._hangs_up and not frame.key_frame and number < _MOST_BEFORE_KEY_FRAME:
                     continue
                 if self._lost:
-                    self._notify(f"{self.name} is back.")
+                    self._notify(Mended(f"{self.name} is back.", "stream"))
                 content = bytes(packet) if keeps_bytes else frame
                 self._newest = _Arrival([content], self._count, time.monotonic(), datetime.now(UTC))
                 self._count, self._lost = self._count + 1, False

@@ -13,6 +13,7 @@ from PIL import Image, ImageDraw
 
 from emberline.detect.media.notify import Notify
 from emberline.detect.records import OPENING, AlertRecord
+from emberline.detect.watch.status import status_file
 from emberline.runtime.atomic import claim_folder, new_file, working_file
 from emberline.runtime.errors import InputError
 
@@ -54,6 +55,7 @@ def appending(path: Path, notify: Notify) -> Iterator[Write]:
     except InputError:
         if is_new and not path.stat().st_size:
             path.unlink()
+            status_file(path).unlink(missing_ok=True)
         raise
 
 
