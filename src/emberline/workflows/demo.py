@@ -1,13 +1,16 @@
 """`emberline demo`: a forecast, and the chain from two cameras to one, with no outside data."""
 
 import json
+import shutil
+import tempfile
 from pathlib import Path
 
 from emberline.geo.pose import CameraPose
-from emberline.runtime.atomic import claim_folder, new_folder, reserves_out
+from emberline.runtime.atomic import claim_folder, new_folder, reserves_out, working_file
 from emberline.runtime.extras import require
+from emberline.runtime.ownership import kind_of, write_manifest
 from emberline.runtime.progress import Progress, silent
-from emberline.spread.demo import ASSETS_FILE, START, WEATHER_FILE, write_demo_inputs
+from emberline.spread.demo import ASSETS_FILE, START, WEATHER_FILE, DemoInputs, write_demo_inputs
 from emberline.spread.settings import RunSettings, WeatherSettings
 from emberline.workflows.spread_record import KIND
 from emberline.workflows.spread_run import SpreadRun, run_spread
@@ -21,10 +24,16 @@ FRAME_INTERVAL_S = 90
 def run_demo(out: Path, *, progress: Progress = silent) -> SpreadRun:
     """Forecast a fire into `out`, from inputs that it writes into `out`/landscape."""
     out = Path(out)
+    was_deleted = kind_of(out / "landscape") == "demo" and kind_of(out) is None
+    if was_deleted:
+        write_manifest(out, KIND, {})
     # Claimed before the inputs go in, so that the run and a rerun accept the folder.
     claim_folder(out, KIND)
-    with new_folder(out / "landscape", "demo") as folder:
-        inputs = write_demo_inputs(folder)
+    if was_deleted:
+        inputs = _complete_inputs(out / "landscape")
+    else:
+        with new_folder(out / "landscape", "demo") as folder:
+            inputs = write_demo_inputs(folder)
     settings = RunSettings(
         landscape=out / "landscape",
         weather=WeatherSettings(file=out / "landscape" / WEATHER_FILE),
@@ -37,6 +46,17 @@ def run_demo(out: Path, *, progress: Progress = silent) -> SpreadRun:
         brief=True,
     )
     return run_spread(settings, out, progress=progress)
+
+
+def _complete_inputs(landscape: Path) -> DemoInputs:
+    """Those that outlived a deleted demo stay as they are, since other forecasts may use them."""
+    with tempfile.TemporaryDirectory() as folder:
+        inputs = write_demo_inputs(Path(folder))
+        for file in Path(folder).iterdir():
+            if not (landscape / file.name).exists():
+                with working_file(landscape / file.name) as scratch:
+                    shutil.copyfile(file, scratch)
+    return inputs
 
 
 def run_demo_chain(
