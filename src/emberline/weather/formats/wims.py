@@ -53,6 +53,8 @@ def read_records(lines: list[str], source: str) -> RawTable:
         frame["solar_wm2"] = records.number(65, 68)
         frame["gust_ms"] = records.number(72, 74) * to_ms
         frame["snow_flag"] = records.among(75, "Y1").astype(float).where(~records.among(75, " "))
+    if records.among(22, "F").any():
+        frame["ObservationType"] = records.text(22, 22)
     listing = RawTable(_one_per_time(frame, records), source, clock="standard")
     listing.wind_height_m = 10 if metric.all() else TWENTY_FEET_M
     listing.rain_window_h = pd.Series(np.where(hourly_rain, 0.0, 24.0), frame.index)
