@@ -4,7 +4,7 @@ import functools
 import inspect
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -126,14 +126,15 @@ def claim_folder(path: Path, kind: str) -> None:
             pass
 
 
-def remove_folder(path: Path, kind: str) -> None:
-    """Delete an output of this `kind`. Files that the user added or changed stay."""
+def remove_folder(path: Path, kind: str, sparing: Collection[Path] = ()) -> None:
+    """Delete an output of this `kind`, but for `sparing` and what the user added or changed."""
     if ownership.kind_of(path) != kind:
         raise InputError(f"{path} is not an output of `emberline {kind}`, so it is left as it is.")
     with scratch_in(path, path) as scratch:
         listed = listed_files(path)
         files = [file for file in listed if not listed[file] or digest(file) in listed[file]]
-        going = enumerate([*files, path / MANIFEST])
+        files = [file for file in files if file not in sparing]
+        going = enumerate(files if sparing else [*files, path / MANIFEST])
         _move_all([(file, scratch / str(number)) for number, file in going], path)
     for folder in sorted({path, *(file.parent for file in files)}, reverse=True):
         with suppress(OSError):

@@ -20,7 +20,17 @@ from emberline.web.guard import Access, Guard
 from emberline.web.invalid import in_words
 from emberline.web.jobs import BusyError, Jobs
 from emberline.web.page import page
-from emberline.web.routes import cameras, danger, files, forecasts, jobs, landscapes, runs
+from emberline.web.routes import (
+    alerts,
+    cameras,
+    danger,
+    files,
+    forecasts,
+    jobs,
+    kept,
+    landscapes,
+    runs,
+)
 from emberline.web.workspace import NotFoundError, Workspace
 
 MOST_JSON_BYTES = 8 * 2**20
@@ -54,7 +64,7 @@ def create_app(folder: Path, access: Access | None = None) -> FastAPI:
     )
     app.state.workspace = Workspace(folder)
     app.state.jobs = Jobs(app.state.workspace.without_root)
-    for routes in (files, landscapes, forecasts, runs, danger, cameras, jobs):
+    for routes in (files, kept, landscapes, forecasts, runs, danger, cameras, alerts, jobs):
         app.include_router(routes.router, prefix="/api")
     for suffix, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)

@@ -31,7 +31,9 @@ class Incoming(NamedTuple):
 def store(files: Sequence[Incoming], folder: Path) -> list[Path]:
     """Write the files, with zips unpacked, all or none. Folders that hold them all are dropped."""
     try:
-        unpacked = [part for file in files for part in _unpacked(file)]
+        zips = [file for file in files if file.name.lower().endswith(".zip")]
+        unpacked = _from_their_top([file for file in files if file not in zips])
+        unpacked += [part for file in zips for part in _unpacked(file)]
         named = _by_place(unpacked)
         _check_room(sum(file.size for file in unpacked), folder)
         with new_folder(folder, "serve") as scratch:
@@ -48,20 +50,31 @@ def store(files: Sequence[Incoming], folder: Path) -> list[Path]:
     return [folder / name for name in named]
 
 
+def sent_folder(files: Sequence[Incoming]) -> str | None:
+    """The name of the folder or the one zip that was sent, which `store` drops."""
+    if len(files) == 1 and files[0].name.lower().endswith(".zip"):
+        return "".join(_parts(files[0].name)[-1:]) or None
+    return "".join(_shared_folders(files)[:1]) or None
+
+
 def _unpacked(file: Incoming) -> list[Incoming]:
-    if not file.name.lower().endswith(".zip"):
-        return [file._replace(name=name) for name in _parts(file.name)[-1:]]
     # Python reads no more of a member than the size that it declares.
     archive = zipfile.ZipFile(file.open())
-    kept = [
-        (m, parts) for m in archive.infolist() if not m.is_dir() and (parts := _parts(m.filename))
-    ]
-    levels = zip(*(parts[:-1] for _, parts in kept), strict=False)
-    shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
-    return [
-        Incoming("/".join(parts[shared:]), member.file_size, partial(archive.open, member))
-        for member, parts in kept
-    ]
+    members = [member for member in archive.infolist() if not member.is_dir()]
+    return _from_their_top(
+        [Incoming(each.filename, each.file_size, partial(archive.open, each)) for each in members]
+    )
+
+
+def _from_their_top(files: Sequence[Incoming]) -> list[Incoming]:
+    depth = len(_shared_folders(files))
+    placed = [(file, _parts(file.name)) for file in files]
+    return [file._replace(name="/".join(parts[depth:])) for file, parts in placed if parts]
+
+
+def _shared_folders(files: Sequence[Incoming]) -> list[str]:
+    levels = zip(*(parts[:-1] for file in files if (parts := _parts(file.name))), strict=False)
+    return [folders[0] for folders in takewhile(lambda folders: len(set(folders)) == 1, levels)]
 
 
 def _parts(name: str) -> list[str]:

@@ -16,6 +16,13 @@ _DEEPEST_LISTED = 4
 _PAIRED = (".wtr", ".wnd")
 # Control characters, and what stands for bytes that are not UTF-8.
 _NOT_TEXT = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
+_STAMP = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
+# As a path, an address has lost one of its slashes. It may hold a password, so it is not quoted.
+_ADDRESS = re.compile(r"\w\w:/|:.*@")
+_NO_ADDRESSES = (
+    "The workspace has no such file, and the server opens no address. For a live camera, run "
+    "`emberline detect watch` with its output in the workspace."
+)
 
 
 class NotFoundError(InputError):
@@ -35,6 +42,8 @@ class Workspace:
         """An existing file or folder within the workspace, whose companions are within it too."""
         path = self.root / name
         if self.find(path) is None:
+            if _ADDRESS.search(str(name)):
+                raise NotFoundError(_NO_ADDRESSES)
             raise NotFoundError(f"The workspace has no {str(name)[:200]!r}. Upload it first.")
         for link in filter(Path.is_symlink, _companions(path)):
             if not self._holds(link) or link.is_dir():
@@ -69,6 +78,9 @@ class Workspace:
         """Folders and the names of their files: the shallow and the new first, and no links."""
         return islice(self._folders(), MOST_FOLDERS_LISTED)
 
+    def files_ending(self, suffix: str) -> list[Path]:
+        return [top / name for top, names in self.walk() for name in names if name.endswith(suffix)]
+
     def without_root(self, text: str) -> str:
         """A message in the names that requests use, and fit to be sent as UTF-8."""
         text = text.encode(errors="replace").decode()
@@ -100,6 +112,11 @@ class Workspace:
 def is_plain(name: str) -> bool:
     """Whether a file's name is text, and not hidden."""
     return bool(name) and not name.startswith(".") and not _NOT_TEXT.search(name)
+
+
+def is_stamped(path: Path) -> bool:
+    """Whether `Workspace.new_path` named it."""
+    return bool(_STAMP.fullmatch(path.stem))
 
 
 def changed_ns(file: Path) -> int:

@@ -1,36 +1,33 @@
-"""Flame and smoke in pictures, and the alerts of watched cameras."""
+"""Flame and smoke in pictures and recordings, and how the live cameras are doing."""
 
 import csv
 import json
-from contextlib import suppress
-from functools import lru_cache
+import os
+from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from emberline.detect.detector import kept_detector
-from emberline.detect.records import AlertRecord, read_alerts
 from emberline.detect.settings import ScanSettings
-from emberline.detect.watch.dismissed import dismiss_record, dismissal_of, read_dismissals
+from emberline.detect.watch.status import State, read_status
 from emberline.runtime.atomic import new_folder
 from emberline.runtime.errors import InputError
 from emberline.runtime.progress import Progress
 from emberline.web.jobs import JobState
-from emberline.web.routes.forecasts import Conditions, NewRun
-from emberline.web.routes.needs import TheJobs, TheWorkspace, confined
+from emberline.web.kept.labels import note_origin, read_label
+from emberline.web.routes.needs import Named, TheJobs, TheWorkspace, confined
 from emberline.web.workspace import Workspace, is_plain
 from emberline.workflows.detect_chain import ChainSettings
-from emberline.workflows.detect_forecast import forecast_alert
 from emberline.workflows.detect_scan import scan
-from emberline.workflows.detect_settings import ForecastSettings, WatchSettings
+from emberline.workflows.detect_settings import WatchSettings
 from emberline.workflows.detect_watch import watch
 
 router = APIRouter(tags=["cameras"])
 
 MOST_FRAMES = 2000
-_MOST_ALERTS = 100
 
 
 class ScanRequest(ScanSettings, defer_build=False):
@@ -75,21 +72,24 @@ class Watched(BaseModel):
     notes: list[str]
 
 
-class Alerts(BaseModel):
-    alerts: list[dict[str, Any]]
-    """Lines of alert files, with `file`, `index` and `dismissed`, and their paths as names."""
-    errors: list[str]
+class KeptWatch(BaseModel):
+    """Only a watch that this server made has a `request` and a count of `frames`."""
+
+    file: str
+    request: dict[str, Any] | None
+    frames: int | None = None
+    notes: list[str] = []
 
 
-class AlertForecastRequest(Conditions, defer_build=False):
-    file: Path
-    index: Annotated[int, Field(ge=0)]
+class Camera(BaseModel):
+    """`file` holds its alerts. `source` is its address, with no password and no path."""
 
-
-class DismissRequest(BaseModel, extra="forbid"):
-    file: Path
-    index: Annotated[int, Field(ge=0)]
-    undo: bool = False
+    file: str
+    name: str
+    source: str
+    state: State
+    fault: str | None
+    last_frame: datetime | None
 
 
 @router.post("/scans", status_code=202)
@@ -108,13 +108,21 @@ def start_scan(request: ScanRequest, workspace: TheWorkspace, jobs: TheJobs) -> 
                 interval_s=request.interval_s,
                 progress=_within_frames(progress),
             )
-        with (out / "scan.csv").open(encoding="utf-8", newline="") as table:
-            rows = list(csv.DictReader(table))
-        pictures = [_judged(row) for row in rows if not row["error"]]
-        errors = [*map(workspace.without_root, summary.errors), *_passed_over(source, rows)]
-        return Scan(path=workspace.name(out), pictures=pictures, errors=errors)
+        scanned = _read_scan(out, workspace)
+        errors = [*summary.errors, *_passed_over(source, _rows(out))]
+        scanned.errors = [_short(error, source, workspace) for error in errors]
+        note_origin(
+            out, request.model_copy(update={"path": source}), workspace, errors=scanned.errors
+        )
+        return scanned
 
     return jobs.start("Looking for fire", work)
+
+
+@router.get("/scan")
+def kept_scan(path: Named, workspace: TheWorkspace) -> Scan:
+    """A scan that was made before."""
+    return _read_scan(path, workspace)
 
 
 @router.post("/watches", status_code=202)
@@ -135,94 +143,74 @@ def start_watch(request: WatchRequest, workspace: TheWorkspace, jobs: TheJobs) -
             progress=_within_frames(progress),
         )
         counts = {"frames": summary.frames, "alerts": len(summary.alerts)}
+        note_origin(out, request, workspace, frames=summary.frames, notes=notes)
         return Watched(file=workspace.name(out), **counts, notes=notes)
 
     return jobs.start("Watching", work)
 
 
-@router.get("/alerts")
-def alerts(workspace: TheWorkspace) -> Alerts:
-    """The latest alerts of every .jsonl file in the workspace, newest first."""
-    found, errors = list[tuple[float, Path, int, AlertRecord]](), list[str]()
-    files = [
-        folder / n for folder, names in workspace.walk() for n in names if n.endswith(".jsonl")
+@router.get("/watch")
+def kept_watch(path: Named, workspace: TheWorkspace) -> KeptWatch:
+    """What is known of the watch that wrote a file of alerts."""
+    label = read_label(path)
+    return KeptWatch(file=workspace.name(path), request=label.request, **label.result)
+
+
+@router.get("/cameras")
+def cameras(workspace: TheWorkspace) -> list[Camera]:
+    """Each live camera whose watch writes into the workspace, and how it is doing."""
+    return [
+        Camera(
+            file=workspace.name(file),
+            name=read_label(file).title or file.stem,
+            source=status.source,
+            state=status.state(),
+            fault=status.fault and workspace.without_root(status.fault),
+            last_frame=status.last_frame,
+        )
+        for file in workspace.files_ending(".jsonl")
+        if (status := read_status(file))
     ]
-    for file in files:
-        try:
-            changed = file.stat().st_mtime
-            found += [
-                (alert.clock_time.timestamp() if alert.clock_time else changed, file, index, alert)
-                for index, alert in _latest(file, changed, file.stat().st_size)
-            ]
-        except (InputError, OSError) as error:
-            errors.append(workspace.without_root(str(error)))
-    newest = sorted(found, key=lambda alert: alert[:3], reverse=True)[:_MOST_ALERTS]
-    return Alerts(alerts=[_with_names(*alert[1:], workspace) for alert in newest], errors=errors)
 
 
-@router.post("/alerts/forecast", status_code=202)
-def start_forecast(
-    request: AlertForecastRequest, workspace: TheWorkspace, jobs: TheJobs
-) -> JobState:
-    """Forecast from an alert's place and time."""
-    record = _alert_of(workspace.path(request.file), request.index, request.file)
-    out = workspace.new_path("runs")
-    settings = ForecastSettings(**request.within(workspace))
-
-    def work(progress: Progress) -> NewRun:
-        forecast_alert(record, settings, out, progress=progress)
-        return NewRun(run=workspace.name(out))
-
-    return jobs.start("Forecast", work)
+def _read_scan(folder: Path, workspace: Workspace) -> Scan:
+    rows = _rows(folder)
+    try:
+        top = Path(os.path.commonpath([Path(row["file"]).parent for row in rows]))
+        pictures = [_judged(row, top) for row in rows if not row["error"]]
+    except (LookupError, ValueError, TypeError) as error:
+        raise InputError(f"{folder} holds a damaged scan.csv. Scan the pictures again.") from error
+    errors = [_short(row["error"], top, workspace) for row in rows if row["error"]]
+    errors = read_label(folder).result.get("errors", errors)
+    return Scan(path=workspace.name(folder), pictures=pictures, errors=errors)
 
 
-@router.post("/alerts/dismiss", status_code=204)
-def dismiss(request: DismissRequest, workspace: TheWorkspace) -> None:
-    """Mark an alert as false, so that its camera stays quiet about that thing."""
-    file = workspace.path(request.file)
-    dismiss_record(file, _alert_of(file, request.index, request.file), undo=request.undo)
+def _rows(folder: Path) -> list[dict[str, str]]:
+    if not (folder / "scan.csv").is_file():
+        raise InputError(f"{folder} holds no scan.csv. Give the `path` of a scan.")
+    with (folder / "scan.csv").open(encoding="utf-8-sig", newline="") as table:
+        return list(csv.DictReader(table))
 
 
-def _alert_of(file: Path, index: int, name: Path) -> AlertRecord:
-    if index >= len(records := read_alerts(file)):
-        raise InputError(f"{name} has {len(records)} alerts, counted from 0.")
-    return records[index]
-
-
-@lru_cache(maxsize=1024)
-def _latest(file: Path, changed: float, size: int) -> list[tuple[int, AlertRecord]]:
-    """Kept, since every open page asks every few seconds."""
-    return list(enumerate(read_alerts(file)))[-_MOST_ALERTS:]
-
-
-def _with_names(
-    file: Path, index: int, record: AlertRecord, workspace: Workspace
-) -> dict[str, Any]:
-    """A `forecast` is given only once it is there, and a `forecast_failure` if it never will be."""
-    beside = {"picture": record.picture, "forecast": record.forecast}
-    beside["forecast_failure"] = record.forecast and f"{record.forecast}.failed.txt"
-    line = {field: value for field, value in record.line().items() if field not in beside}
-    for field, path in beside.items():
-        if path and (name := workspace.find(file.parent / path)):
-            line[field] = name
-    with suppress(InputError):
-        line["dismissed"] = dismissal_of(record) in read_dismissals(file)
-    return line | {"file": workspace.name(file), "index": index}
-
-
-def _judged(row: dict[str, str]) -> Judged:
+def _judged(row: dict[str, str], top: Path) -> Judged:
     return Judged.model_validate(
         row
-        | {"file": Path(row["file"]).name, "stem": row["stem"].removeprefix("./")}
+        | {"file": Path(row["file"]).relative_to(top).as_posix()}
+        | {"stem": row["stem"].removeprefix("./")}
         | {"time_s": row["time_s"] or None, "boxes": json.loads(row["boxes"])}
     )
 
 
+def _short(message: str, folder: Path, workspace: Workspace) -> str:
+    """With files named from the scanned `folder`."""
+    return workspace.without_root(message.replace(f"{folder}{os.sep}", ""))
+
+
 def _passed_over(source: Path, rows: list[dict[str, str]]) -> list[str]:
     """A file that was not looked at must not seem to show no fire."""
-    seen = {Path(row["file"]).name for row in rows}
-    names = sorted({file.name for file in source.rglob("*") if file.is_file()} - seen)
-    return [f"{name} is no picture or video of a known kind." for name in names if is_plain(name)]
+    others = {file for file in source.rglob("*") if file.is_file() and is_plain(file.name)}
+    others -= {Path(row["file"]) for row in rows}
+    return [f"{file} is no picture or video of a known kind." for file in sorted(others)]
 
 
 def _within_frames(progress: Progress) -> Progress:

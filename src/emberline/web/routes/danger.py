@@ -1,6 +1,7 @@
 """Fire danger from a station's file."""
 
 import json
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -8,17 +9,29 @@ import pandas as pd
 from fastapi import APIRouter
 from pydantic import BaseModel
 
+from emberline.danger.daily.days import TEMPERATURES
+from emberline.danger.model.fire_day import load_model
 from emberline.danger.settings import TrainSettings
 from emberline.runtime.atomic import new_folder
 from emberline.runtime.errors import InputError
 from emberline.runtime.progress import Progress
+from emberline.weather.forecast_rows import forecast_from
+from emberline.weather.joining import read_joined
 from emberline.web.jobs import JobState
+from emberline.web.kept.kinds import MODEL, MODEL_REPORT
+from emberline.web.kept.labels import note_origin, read_label
 from emberline.web.routes.needs import Named, TheJobs, TheWorkspace, confined
+from emberline.web.workspace import is_plain
 from emberline.workflows.danger_indices import StationFile, count_flags, write_indices
 from emberline.workflows.danger_predict import predict_danger
 from emberline.workflows.danger_train import write_model
 
 router = APIRouter(tags=["danger"])
+
+_NO_RECORD = (
+    "An earlier Emberline made this rating, and did not keep its warnings. Rate the station again "
+    "to see them."
+)
 
 
 class DangerRequest(TrainSettings, defer_build=False):
@@ -31,12 +44,19 @@ class DangerRequest(TrainSettings, defer_build=False):
 
 
 class Rating(BaseModel):
+    """One that an earlier version made has no `weather`, `request` or `notes`."""
+
     path: str
-    weather: str
+    weather: str | None = None
+    request: dict[str, Any] | None = None
     files: list[str]
     stations: list[str]
-    notes: list[str]
-    warnings: list[str]
+    forecast_from: dict[str, date] = {}
+    """By station, the first of the last days that were not observed but forecast."""
+    weak_model: str | None = None
+    """The verdict on a model that did no better than the season's usual chance."""
+    notes: list[str] = []
+    warnings: list[str] = []
 
 
 @router.post("/danger", status_code=202)
@@ -51,36 +71,34 @@ def rate(request: DangerRequest, workspace: TheWorkspace, jobs: TheJobs) -> JobS
 
     def work(progress: Progress) -> Rating:
         with new_folder(out, "serve") as folder:
-            indices = write_indices(station, folder / "indices.csv", request.site, (), progress)
-            notes, warnings = _chances(request, folder, progress)
-            files = sorted(file.name for file in folder.iterdir())
-        assert indices.table is not None and isinstance(request.weather, Path)
-        # The chances' count of flags takes in that of the indices.
-        repeated = count_flags(indices.table) if "chances.csv" in files else ()
-
-        def said(*texts: str) -> list[str]:
-            return [*map(workspace.without_root, dict.fromkeys(texts))]
-
-        return Rating(
-            path=workspace.name(out),
-            weather=workspace.name(request.weather),
-            files=files,
-            stations=list(dict.fromkeys(indices.table.get("station", ()))),
-            notes=said(*(note for note in indices.notes if note not in repeated), *notes),
-            warnings=said(*warnings, *(text for text in indices.warnings if text not in repeated)),
-        )
+            said = _write_tables(request, folder, progress)
+        for texts in ("notes", "warnings"):
+            said[texts] = [*map(workspace.without_root, dict.fromkeys(said[texts]))]
+        note_origin(out, request, workspace, **said)
+        return rating(out, workspace)
 
     return jobs.start("Rating the danger", work)
+
+
+@router.get("/danger")
+def rating(path: Named, workspace: TheWorkspace) -> Rating:
+    """A rating that was made before."""
+    stations, label = _tables(path, ["date", "station"])[0]["station"].unique(), read_label(path)
+    said = label.result or {"warnings": [_NO_RECORD], "weak_model": _weakness(path / MODEL)}
+    return Rating(
+        path=workspace.name(path),
+        weather=(label.request or {}).get("weather"),
+        request=label.request,
+        files=sorted(file.name for file in path.iterdir() if is_plain(file.name)),
+        stations=[*filter(None, stations)],
+        **said,
+    )
 
 
 @router.get("/danger/days")
 def days(path: Named, station: int = 0) -> dict[str, list[Any]]:
     """The columns of a rating, for one of its `stations` by number."""
-    tables = [
-        _table(file) for file in (path / "indices.csv", path / "chances.csv") if file.exists()
-    ]
-    if not tables:
-        raise InputError(f"{path} holds no indices.csv. Give the `path` of a rating.")
+    tables = _tables(path)
     names = tables[0]["station"].unique()
     if not 0 <= station < len(names):
         raise InputError(f"{path} has stations 0 to {len(names) - 1}, not {station}.")
@@ -90,29 +108,61 @@ def days(path: Named, station: int = 0) -> dict[str, list[Any]]:
     return {name: json.loads(joined[name].to_json(orient="values")) for name in joined}
 
 
-def _table(file: Path) -> pd.DataFrame:
+def _tables(folder: Path, only: list[str] | None = None) -> list[pd.DataFrame]:
+    files = [file for file in (folder / "indices.csv", folder / "chances.csv") if file.exists()]
+    if not files:
+        raise InputError(f"{folder} holds no indices.csv. Give the `path` of a rating.")
+    return [_table(file, only) for file in files]
+
+
+def _table(file: Path, only: list[str] | None) -> pd.DataFrame:
     try:
-        table = pd.read_csv(file, dtype={"station": str}, index_col="date").reset_index()
+        table = pd.read_csv(
+            file,
+            dtype={"station": str},
+            index_col="date",
+            usecols=lambda name: not only or name in only,
+        ).reset_index()
     except ValueError as error:
         raise InputError(f"{file} is not a table of days. Rate the station again.") from error
     return table.assign(station=table.get("station", "")).fillna({"station": ""})
 
 
-def _chances(
-    request: DangerRequest, folder: Path, progress: Progress
-) -> tuple[list[str], list[str]]:
-    model, notes, warnings = request.model, list[str](), list[str]()
+def _write_tables(request: DangerRequest, folder: Path, progress: Progress) -> dict[str, Any]:
+    """Gives what there is to say of them, as the fields of a `Rating`."""
+    station, model = StationFile.of(request), request.model
+    weather = read_joined(station.sources(), request.options)
+    notes, warnings, repeated = list[str](), list[str](), tuple[str, ...]()
+    wants_chances = bool(model or request.train or request.fires)
+    # A table of ready-made indices has no weather to compute others from.
+    if not wants_chances or weather.table.filter(TEMPERATURES[:3]).notna().any(axis=None):
+        indices = write_indices(station, folder / "indices.csv", request.site, (), progress)
+        assert indices.table is not None
+        # The chances' count of flags takes in that of the indices.
+        repeated = count_flags(indices.table) if wants_chances else ()
+        notes += [note for note in indices.notes if note not in repeated]
+        warnings += [warning for warning in indices.warnings if warning not in repeated]
     if request.train or request.fires:
-        model = folder / "model.json"
-        trained = write_model(request, model, folder / "report.html", progress)
+        model = folder / MODEL
+        trained = write_model(request, model, folder / MODEL_REPORT, progress)
         seen = f"the days up to {request.until}" if request.until else "these days"
         flattery = (
             f"The model learned from {seen}, so its chances for them flatter it. The report shows "
             "its skill on unseen days."
         )
-        notes, warnings = [*trained.notes], [flattery, *trained.warnings]
+        notes, warnings = [*notes, *trained.notes], [flattery, *trained.warnings, *warnings]
     if model:
-        station, out = StationFile.of(request), folder / "chances.csv"
+        out = folder / "chances.csv"
         chances = predict_danger(station, model, out, request.as_station, progress)
         notes, warnings = [*notes, *chances.notes], [*warnings, *chances.warnings]
-    return notes, warnings
+    return {
+        "notes": notes,
+        "warnings": warnings,
+        "weak_model": model and _weakness(model),
+        "forecast_from": forecast_from(weather),
+    }
+
+
+def _weakness(file: Path) -> str | None:
+    model = load_model(file) if file.exists() else None
+    return model.verdict if model and not model.beats_climatology else None

@@ -1,6 +1,7 @@
 """Opening, drawing and fetching landscapes."""
 
 import io
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -17,12 +18,13 @@ from emberline.runtime.progress import Progress
 from emberline.sources.request import Request
 from emberline.sources.settings import FetchSettings
 from emberline.spread.forecast_inputs import open_fuelled_landscape
-from emberline.spread.landscape_source import LandscapeSource
+from emberline.spread.landscape_source import LandscapeSource, open_elevation
 from emberline.spread.layers import LandscapeLayers
 from emberline.spread.settings import FuelSettings
 from emberline.web.invalid import in_words
 from emberline.web.jobs import JobState
-from emberline.web.routes.needs import Named, TheJobs, TheWorkspace, confined
+from emberline.web.routes.files import contents
+from emberline.web.routes.needs import Latitude, Longitude, Named, TheJobs, TheWorkspace, confined
 from emberline.web.workspace import changed_ns
 from emberline.workflows.fetch import run_fetch
 
@@ -103,6 +105,17 @@ def landscape(asked: TheLandscape, workspace: TheWorkspace) -> LandscapeFacts:
         assumptions=[workspace.without_root(note) for note in source.assumptions],
         stamp=str(asked.stamp),
     )
+
+
+@router.get("/landscapes/at")
+def landscapes_at(lon: Longitude, lat: Latitude, workspace: TheWorkspace) -> list[str]:
+    """The workspace's landscapes that hold a place. Those with their own weather come first."""
+    found = []
+    for name in contents(workspace).landscapes:
+        with suppress(InputError):
+            west, south, east, north = lon_lat_bounds(open_elevation(workspace.path(name))[1])
+            found += [name] * (south <= lat <= north and (lon - west) % 360 <= east - west)
+    return sorted(found, key=lambda name: not (workspace.root / name / "weather.csv").is_file())
 
 
 @router.get("/landscape/{kind}/{zoom}/{x}/{y}.png", response_class=Response)

@@ -12,18 +12,17 @@ from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel
 
 from emberline.report.forecast_overlay import Overlay, overlay
-from emberline.runtime.atomic import remove_folder
 from emberline.runtime.errors import InputError
 from emberline.spread.outputs import ALIGHT, BURNT_OUT, NO_ELEVATION
 from emberline.spread.results.isochrones import clock_time
 from emberline.spread.results.stored_forecast import StoredForecast
+from emberline.web.kept import shelf
 from emberline.web.routes.needs import Latitude, Longitude, Named, TheWorkspace
 from emberline.web.run_inputs import run_inputs
 from emberline.web.workspace import Workspace
 from emberline.workflows.spread_record import (
     OtherCaseFigures,
     RunRecord,
-    kind_of_output,
     read_record,
 )
 
@@ -166,9 +165,10 @@ def run_zip(forecast: TheForecast) -> Response:
 
 
 @router.delete("/run", status_code=204)
-def delete_run(path: Named) -> None:
+def delete_run(path: Named, workspace: TheWorkspace) -> None:
     """Delete the files that a forecast wrote. Any others in its folder stay."""
-    remove_folder(path, kind_of_output(read_record(path / "run.json").command))
+    read_record(path / "run.json")
+    shelf.delete(shelf.thing_at(path, workspace), workspace)
 
 
 def _listed(folder: Path, record: RunRecord, workspace: Workspace) -> Listed:

@@ -1,140 +1,73 @@
-// The alerts of watched cameras: a list on their page, and marks on the map.
+// The list of alerts, kept up to date, and what an operator does with each.
 
+import { remember } from "./address.js";
+import { forecastButtons, mapButtons, markAlerts } from "./alert_map.js";
+import { isNew, title, when, where } from "./alert_words.js";
 import { fileAddress, get, post } from "./api.js";
-import { button, byId, element, fillList, link } from "./dom.js";
-import { forecastAlert, openRun } from "./forecast_page.js";
-import { age, dayAndTime, minutesAgo, zoneOf } from "./format.js";
-import { dot, map, placeOf, shapesLayer, showMap } from "./map.js";
+import { ask } from "./asking.js";
+import { hideCameras, showCameras } from "./camera_states.js";
+import { bringIntoView, button, byId, element, fillList, refill } from "./dom.js";
+import { nameOf, onDeleted, onKept, refreshKept } from "./kept.js";
+import { markOnShow } from "./kept_list.js";
 import { action } from "./messages.js";
-import { showPage } from "./pages.js";
+import { onUnitsChange } from "./units.js";
 
 const EVERY_MS = 3000;
-const MOST_ON_MAP = 20;
-const BEARING_M = 20_000;
-const METRES_A_DEGREE = 111_200;
-const NEW_FOR_MIN = 6 * 60;
-const [NEW_COLOUR, OLD_COLOUR] = ["#7b2cbf", "#6c6478"];
 
-const marks = L.layerGroup().addTo(map);
-let known;
+/** `only` is the file whose alerts alone are listed. The count and the map are always of all. */
+let only, known, latest;
+let asked = 0;
 
-byId("show-alerts").onchange = ({ target }) => (target.checked ? marks.addTo(map) : marks.remove());
+const mark = ({ file, index }, given) => post("alerts/mark", { file, index, mark: given });
 
-const hasClock = ({ time }) => typeof time === "string";
-const hasBearing = (alert) => alert.camera && alert.bearing_deg != null;
-const isNew = (alert) => !alert.dismissed && hasClock(alert) && minutesAgo(alert.time) < NEW_FOR_MIN;
+const dismiss = ({ file, index, dismissed }) =>
+  post("alerts/dismiss", { file, index, undo: !!dismissed });
 
-function when({ time }) {
-  if (!hasClock({ time })) return `${time} s into the recording`;
-  const said = `${dayAndTime(time)}, ${zoneOf(time)}`;
-  return minutesAgo(time) < 0 ? said : `${said} (${age(time)})`;
+async function removeAlert(alert) {
+  const effect = "It leaves the list and the map. Its line stays in the camera's file.";
+  const body = [`${title(alert)}, ${when(alert)}.`, effect].map((text) => element("p", {}, text));
+  if (await ask("Remove this alert?", body, "Remove")) await mark(alert, "removed");
 }
 
-const title = (alert) =>
-  `${alert.kind === "flame" ? "Flame" : "Smoke"} from ${alert.camera?.name ?? alert.source}`;
-
-function where({ position, bearing_deg, position_note }) {
-  const bearing = bearing_deg == null ? "" : `Bearing ${bearing_deg.toFixed(1)}°. `;
-  const place = position
-    ? `At ${position.lon.toFixed(4)}, ${position.lat.toFixed(4)}, to within ${Math.round(position.radius_m)} m. `
-    : "";
-  return `${place}${bearing}${position_note ?? ""}`;
-}
-
-function sightline({ camera, position, stretch, bearing_deg }) {
-  const eye = placeOf([camera.lon, camera.lat]);
-  if (position) return [eye, placeOf([position.lon, position.lat])];
-  const [degrees, angle] = [
-    (stretch?.far_m ?? BEARING_M) / METRES_A_DEGREE,
-    (bearing_deg * Math.PI) / 180,
-  ];
-  const east = (degrees * Math.sin(angle)) / Math.cos((camera.lat * Math.PI) / 180);
-  return [eye, L.latLng(eye.lat + degrees * Math.cos(angle), eye.lng + east)];
-}
-
-function onMap(work) {
-  return action(async () => {
-    history.pushState(null, "", "#forecast");
-    showPage("forecast");
-    showMap();
-    map.invalidateSize().closePopup();
+const thenRefresh = (work) =>
+  action(async () => {
     await work();
+    await refreshAlerts();
   });
-}
 
-function buttons(alert) {
-  const row = element("div", { className: "row" });
-  if (alert.forecast)
-    row.append(
-      button(
-        "Open its forecast",
-        onMap(() => openRun(alert.forecast)),
-        "primary",
-      ),
-    );
-  if (alert.forecast_failure)
-    row.append(link("Its forecast failed: why", fileAddress(alert.forecast_failure)));
-  if (alert.position && hasClock(alert)) {
-    row.append(
-      button(
-        "Forecast from here",
-        onMap(() => forecastAlert(alert)),
-      ),
-    );
-  }
-  return row;
-}
-
-const popup = (alert) =>
-  element(
-    "div",
-    {},
-    element("b", {}, title(alert)),
-    element("p", {}, when(alert)),
-    element("p", {}, where(alert)),
-    buttons(alert),
-  );
-
-function mark(alert) {
-  const [eye, end] = sightline(alert);
-  const color = isNew(alert) ? NEW_COLOUR : OLD_COLOUR;
-  const style = { color, weight: 2, interactive: false, className: "alert-mark" };
-  marks.addLayer(L.polyline([eye, end], { ...style, weight: 1.5, dashArray: "2 6" }));
-  const region = (alert.position ?? alert.stretch)?.region;
-  if (region) marks.addLayer(shapesLayer(region, style));
-  const name = element("span", {}, alert.camera.name);
-  marks.addLayer(
-    dot(eye, color, { bubblingMouseEvents: false })
-      .bindTooltip(name)
-      .bindPopup(() => popup(alert)),
-  );
+function verbs(alert) {
+  const { acknowledged, dismissed } = alert;
+  const made = [
+    button(
+      acknowledged ? "Take back" : "Acknowledge",
+      thenRefresh(() => mark(alert, acknowledged ? null : "acknowledged")),
+      isNew(alert) ? "primary" : "",
+    ),
+    button(dismissed ? "Not false" : "Mark as false", thenRefresh(() => dismiss(alert))),
+    button("Remove", thenRefresh(() => removeAlert(alert))),
+  ];
+  made.forEach((each, place) => (each.dataset.key = `${alert.file} ${alert.index} ${place}`));
+  return made;
 }
 
 function entry(alert) {
-  const row = buttons(alert);
-  if (hasBearing(alert)) {
-    const show = () => {
-      map.fitBounds(L.latLngBounds(sightline(alert)).pad(0.6), { animate: false });
-      map.openPopup(popup(alert), sightline(alert)[alert.position ? 1 : 0]);
-    };
-    row.append(button("Show on the map", onMap(show)));
-  }
-  const dismiss = async () => {
-    await post("alerts/dismiss", { file: alert.file, index: alert.index, undo: !!alert.dismissed });
-    await refreshAlerts();
-  };
-  row.append(button(alert.dismissed ? "Take the mark off" : "Mark as false", action(dismiss)));
-  const picture = alert.picture
-    ? element("img", { src: fileAddress(alert.picture), alt: title(alert), loading: "lazy" })
+  const tags = { New: isNew(alert), Acknowledged: alert.acknowledged, False: alert.dismissed };
+  const marks = Object.keys(tags)
+    .filter((tag) => tags[tag])
+    .map((tag) => element("span", { className: tag === "New" ? "tag urgent" : "tag" }, tag));
+  const src = alert.picture && fileAddress(alert.picture);
+  const picture = src
+    ? element("a", { href: src, target: "_blank" }, element("img", { loading: "lazy", alt: title(alert), src }))
     : "";
   return element(
     "section",
-    { className: "alert" },
-    element("h2", {}, `${title(alert)}, ${when(alert)}${alert.dismissed ? " (false)" : ""}`),
+    { className: `alert${alert.acknowledged || alert.dismissed ? " seen" : ""}` },
+    element("h2", {}, title(alert), ...marks),
+    element("p", { className: "muted" }, when(alert)),
     picture,
     element("p", {}, where(alert)),
-    element("p", { className: "muted" }, alert.file),
-    row,
+    element("div", { className: "row" }, ...verbs(alert)),
+    element("div", { className: "row" }, ...mapButtons(alert), ...forecastButtons(alert)),
   );
 }
 
@@ -143,27 +76,71 @@ function showCount(text, isUrgent) {
   byId("alert-count").classList.toggle("urgent", isUrgent);
 }
 
-export async function refreshAlerts() {
-  const { alerts, errors } = await get("alerts");
-  const state = JSON.stringify([alerts, errors, alerts.map(when)]);
+function redraw() {
+  if (!latest) return;
+  const { all, own = all, cameras } = latest;
+  const [fresh, down] = [all.alerts.filter(isNew).length, showCameras(cameras)];
+  const urgent = [fresh && `${fresh} new`, down && `${down} down`].filter(Boolean).join(", ");
+  showCount(urgent || all.alerts.length || "", !!urgent);
+  const words = (alert) => [title(alert), when(alert), where(alert)];
+  const state = JSON.stringify([all, own, only && nameOf(only), all.alerts.map(words)]);
   if (state === known) return;
   known = state;
-  fillList("alert-errors", errors);
-  byId("no-alerts").hidden = alerts.length > 0;
-  const fresh = alerts.filter(isNew).length;
-  showCount(fresh ? `${fresh} new` : alerts.length || "", fresh > 0);
-  byId("alerts").replaceChildren(...alerts.map(entry));
-  byId("alert-key").hidden = !alerts.some((alert) => alert.camera);
-  marks.clearLayers();
-  alerts.filter(hasBearing).slice(0, MOST_ON_MAP).forEach(mark);
+  fillList("alert-errors", own.errors);
+  byId("only-watch").hidden = !only;
+  byId("only-name").textContent = only ? `Only ${nameOf(only)}: ${own.alerts.length || "no"} listed.` : "";
+  byId("no-alerts").hidden = own.alerts.length > 0 || !!only;
+  byId("more-alerts").hidden = !own.has_more;
+  byId("acknowledge-all").hidden = own.alerts.filter(isNew).length < 2;
+  byId("acknowledge-all").onclick = thenRefresh(async () => {
+    for (const alert of own.alerts.filter(isNew)) await mark(alert, "acknowledged");
+  });
+  refill(byId("alerts"), own.alerts.map(entry));
+  markAlerts(all.alerts);
+}
+
+export async function refreshAlerts() {
+  const turn = ++asked;
+  const [all, cameras, own] = await Promise.all([
+    get("alerts"),
+    get("cameras"),
+    only && get("alerts", { file: only }),
+  ]);
+  if (turn < asked) return;
+  latest = { all, cameras, own };
+  redraw();
+}
+
+/** Those of one watch's file, or with none, of all. */
+export async function showAlertsOf(file) {
+  const notes = file ? (await get("watch", { path: file })).notes : [];
+  only = file;
+  fillList("only-notes", notes);
+  markOnShow("watch", file);
+  remember("cameras", { watch: file });
+  await refreshAlerts();
+  if (file) bringIntoView(byId("only-watch"));
 }
 
 /** A page that cannot reach the server must not look like one with no news. */
-export async function followAlerts() {
-  await refreshAlerts().catch((error) => {
-    known = undefined;
+async function poll() {
+  try {
+    const before = latest?.cameras.length;
+    await refreshAlerts();
+    if (before !== undefined && latest.cameras.length !== before) await refreshKept();
+  } catch (error) {
+    known = latest = undefined;
     fillList("alert-errors", [`New alerts are not being shown. ${error.message}`]);
     showCount("offline", true);
-  });
-  setTimeout(followAlerts, EVERY_MS);
+    hideCameras();
+  }
+  setTimeout(poll, EVERY_MS);
+}
+
+export function followAlerts() {
+  byId("all-watches").onclick = action(() => showAlertsOf());
+  onDeleted((path) => showAlertsOf(path === only ? undefined : only));
+  onKept(redraw);
+  onUnitsChange(redraw);
+  poll();
 }

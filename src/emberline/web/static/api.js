@@ -2,6 +2,7 @@
 
 import { Cancelled, progressBar, waiting } from "./messages.js";
 
+const MOST_FILES = 1000;
 const WAITING = "Waiting for the server";
 const NO_SERVER = "The server does not answer. Is `emberline serve` still running?";
 
@@ -26,12 +27,16 @@ export const get = (route, query) => request(address(route, query));
 
 export const remove = (route, query) => request(address(route, query), { method: "DELETE" });
 
-export const post = (route, body = {}) =>
-  request(address(route), {
-    method: "POST",
+const send = (method, url, body) =>
+  request(url, {
+    method,
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify(body),
   });
+
+export const post = (route, body = {}) => send("POST", address(route), body);
+
+export const patch = (route, query, body) => send("PATCH", address(route, query), body);
 
 /** For work of which only the latest counts: each call cancels the last, and gives a signal. */
 export function turns() {
@@ -87,17 +92,22 @@ async function follow(route, signal) {
   return now.result;
 }
 
-/** `fetch` tells nothing of an upload's progress. */
-export async function upload(files) {
+/** The server keeps no upload that is not what it `holds`. `fetch` would tell no progress. */
+export async function upload(files, holds) {
+  // The server would hang up before it could say so.
+  if (files.length > MOST_FILES)
+    throw new Error(
+      `An upload may hold 1,000 files, not ${files.length}. Copy these into the workspace instead.`,
+    );
   const [sending, form] = [new XMLHttpRequest(), new FormData()];
-  for (const file of files) form.append("files", file, file.name);
+  for (const file of files) form.append("files", file, file.webkitRelativePath || file.name);
   const bar = progressBar("Uploading", () => sending.abort());
   sending.upload.onprogress = (sent) => bar.update("", sent.loaded, sent.total);
   await new Promise((resolve, reject) => {
     sending.onload = resolve;
     sending.onabort = () => reject(new Cancelled());
     sending.onerror = () => reject(new Error("The upload broke off. It may be too large."));
-    sending.open("POST", address("uploads"));
+    sending.open("POST", address("uploads", holds && { holds }));
     sending.send(form);
   }).finally(bar.close);
   return answer(sending.status, sending.responseText);

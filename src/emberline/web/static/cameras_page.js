@@ -1,79 +1,65 @@
-// Flame and smoke in dropped pictures and videos, and watching a recording.
+// Scanning dropped pictures and videos, and watching a recording.
 
-import { refreshAlerts } from "./alerts.js";
-import { fileAddress, job, turns, upload } from "./api.js";
-import { byId, fillList, link } from "./dom.js";
-import { percent } from "./format.js";
-import { listFiles, onUpload, readForm } from "./forms.js";
-import { action } from "./messages.js";
+import { showAlertsOf } from "./alerts.js";
+import { get, job, turns, upload, within } from "./api.js";
+import { byId, fillList } from "./dom.js";
+import { onDrop } from "./dropping.js";
+import { checkForm, chooseFile, listFiles, onceAtATime, onUpload, readForm } from "./forms.js";
+import { onDeleted } from "./kept.js";
+import { action, FieldError, say } from "./messages.js";
+import { closeScan, shownScan, showPicture, showScan } from "./scan_view.js";
 
+const form = byId("watch-form");
 const nextScan = turns();
-let scan;
 
-function showPicture() {
-  const { file, stem, time_s, flame, smoke, fire } = scan.pictures[byId("scan-frame").value];
-  const own = (ending) => fileAddress(`${scan.path}/pictures/${stem}_${ending}`);
-  byId("scan-picture").src = own("overlay.jpg");
-  byId("scan-caption").textContent =
-    `${file}${time_s === null ? "" : ` at ${time_s.toFixed(1)} s`}: ${fire ? "fire" : "nothing found"}. ` +
-    `Flame ${percent(flame)} (pink), smoke ${percent(smoke)} (blue).`;
-  byId("scan-files").replaceChildren(
-    link("Flame mask", own("flame.png")),
-    link("Smoke mask", own("smoke.png")),
-    link("Table", fileAddress(`${scan.path}/scan.csv`)),
-  );
-}
-
+/** A scan goes on when another is opened, and is then only listed. */
 async function scanUpload({ folder }) {
-  byId("scan").hidden = true;
-  const request = { path: folder, interval_s: byId("interval").valueAsNumber };
-  showScan(await job("scans", request, nextScan()));
+  closeScan();
+  const wanted = nextScan();
+  checkForm(byId("scan-form"));
+  const scan = await job("scans", readForm(byId("scan-form"), { path: folder }));
+  await listFiles();
+  if (wanted.aborted) say("The scan is finished, and is among the saved ones.");
+  else showScan(scan);
 }
 
-export function showScan(result) {
-  scan = result;
-  const [all, found] = [scan.pictures.length, scan.pictures.filter(({ fire }) => fire).length];
-  const among = all > 1 ? ` in ${found ? `${found} of` : "any of"} ${all} pictures` : "";
-  const unread = scan.errors.length ? `, but ${scan.errors.length} could not be read` : "";
-  byId("verdict").textContent =
-    `${found ? "Flame or smoke" : "No flame or smoke found"}${among}${unread}`;
-  fillList("scan-errors", scan.errors);
-  const first = Math.max(
-    scan.pictures.findIndex(({ fire }) => fire),
-    0,
-  );
-  Object.assign(byId("scan-frame"), { max: all - 1, value: first, hidden: all === 1 });
-  showPicture();
-  byId("scan").hidden = false;
+function takeRecording({ recordings }) {
+  if (recordings.length > 1)
+    throw new FieldError(form.source, `These are ${recordings.length} recordings. Choose one.`);
+  chooseFile(form.source, recordings[0]);
 }
 
-async function watchRecording(event) {
+const watchOnce = onceAtATime(async (request) => {
+  fillList("watched", []);
+  const { frames, alerts, notes } = await job("watches", request);
+  fillList("watched", [`Frames watched: ${frames}. Alerts: ${alerts}.`, ...notes]);
+  await listFiles();
+  await showAlertsOf();
+});
+
+function watchRecording(event) {
   event.preventDefault();
-  byId("watched").textContent = "";
-  const { frames, alerts, notes } = await job("watches", readForm(event.target));
-  byId("watched").textContent = [`Frames watched: ${frames}. Alerts: ${alerts}.`, ...notes].join(
-    " ",
-  );
-  await Promise.all([refreshAlerts(), listFiles()]);
+  checkForm(form);
+  return watchOnce(readForm(form));
+}
+
+export async function openCameras({ scan, picture, watch }) {
+  if (scan && scan === shownScan()) showPicture(picture - 1);
+  else if (scan) showScan(await within(nextScan(), get("scan", { path: scan })), picture - 1);
+  await showAlertsOf(watch);
 }
 
 export function setUpCameras() {
-  const [drop, form] = [byId("drop"), byId("watch-form")];
-  onUpload(drop.lastChild, scanUpload);
-  drop.ondragover = (event) => {
-    event.preventDefault();
-    drop.classList.add("over");
-  };
-  drop.ondragleave = () => drop.classList.remove("over");
-  drop.ondrop = action(async (event) => {
-    event.preventDefault();
-    drop.classList.remove("over");
-    await scanUpload(await upload(event.dataTransfer.files));
+  for (const id of ["scan-files-input", "scan-folder"]) onUpload(byId(id), scanUpload);
+  for (const id of ["watch-files", "watch-folder"]) onUpload(byId(id), takeRecording);
+  onDrop(byId("drop"), async (files) => scanUpload(await upload(files, "pictures")));
+  onDrop(form, async (files) => {
+    const stored = await upload(files, "recording");
+    await listFiles();
+    takeRecording(stored);
   });
-  byId("scan-frame").oninput = showPicture;
-  onUpload(
-    byId("watch-files"),
-    ({ folder, files }) => (form.source.value = files.length > 1 ? folder : files[0]),
-  );
+  byId("scan-form").onsubmit = (event) => event.preventDefault();
   form.onsubmit = action(watchRecording);
+  form["-placed"].onchange = () => (byId("pose").disabled = !form["-placed"].checked);
+  onDeleted((path) => path === shownScan() && closeScan());
 }

@@ -2,7 +2,8 @@
 
 import { day } from "./format.js";
 
-const [HEIGHT, LEFT, TOP, BOTTOM] = [280, 46, 10, 24];
+const [HEIGHT, LEFT, TOP, BOTTOM] = [280, 46, 20, 24];
+const DATE_WIDTH = 150;
 
 function shape(tag, attributes, ...children) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -11,8 +12,8 @@ function shape(tag, attributes, ...children) {
   return made;
 }
 
-/** Days without a value leave a gap. `pick` is given the index of a clicked day. */
-export function dailyChart({ dates, values, marked, width, pick }) {
+/** A day with no value is a gap, and those from `forecastFrom` on are shaded. `pick` gets an index. */
+export function dailyChart({ label, dates, values, marked, forecastFrom, width, pick }) {
   const highest = values.reduce((most, value) => Math.max(most, value ?? 0), 0) || 1;
   const power = 10 ** Math.floor(Math.log10(highest / 4));
   const step = [1, 2, 5, 10].map((digit) => digit * power).find((size) => size >= highest / 5);
@@ -22,19 +23,23 @@ export function dailyChart({ dates, values, marked, width, pick }) {
   const y = (value) => HEIGHT - BOTTOM - (value / (lines * step)) * (HEIGHT - TOP - BOTTOM);
 
   const chart = shape("svg", { class: "chart", viewBox: `0 0 ${width} ${HEIGHT}`, role: "img" });
+  chart.ariaLabel = `${label}, from ${day(dates[0])} to ${day(dates.at(-1))}`;
+  if (forecastFrom < dates.length) {
+    const from = Math.max(x(forecastFrom - 0.5), LEFT);
+    chart.append(
+      shape("path", { class: "ahead", d: `M${from} ${TOP}H${width}V${y(0)}H${from}z`, fill: "#dbe6fb" }),
+      shape("text", { x: width, y: TOP - 6, "text-anchor": "end" }, "Shaded days are forecast"),
+    );
+  }
   for (let line = 0; line <= lines; line++) {
     const level = +(line * step).toPrecision(6);
     chart.append(shape("path", { d: `M${LEFT} ${y(level)}H${width}`, stroke: "#e4e7ea" }));
     chart.append(shape("text", { x: LEFT - 6, y: y(level) + 4, "text-anchor": "end" }, level));
   }
-  for (const [share, anchor] of [
-    [0, "start"],
-    [0.25, "middle"],
-    [0.5, "middle"],
-    [0.75, "middle"],
-    [1, "end"],
-  ]) {
-    const index = Math.round(share * (dates.length - 1));
+  const steps = Math.max(Math.min(Math.floor(width / DATE_WIDTH), 4, dates.length - 1), 1);
+  for (let tick = 0; tick <= Math.min(steps, dates.length - 1); tick++) {
+    const index = Math.round((tick / steps) * (dates.length - 1));
+    const anchor = tick === 0 ? "start" : tick === steps ? "end" : "middle";
     chart.append(
       shape("text", { x: x(index), y: HEIGHT - 5, "text-anchor": anchor }, day(dates[index])),
     );

@@ -1,145 +1,76 @@
-// A station's fire danger, day by day.
+// The form that rates a station, and the way from it, or from the address, to a rating.
 
-import { fileAddress, get, job, turns, within } from "./api.js";
-import { dailyChart } from "./chart.js";
-import { byId, chosen, element, fillList, link } from "./dom.js";
-import { day } from "./format.js";
-import { listFiles, readForm } from "./forms.js";
-import { action } from "./messages.js";
+import { get, job, turns, within } from "./api.js";
+import { byId, choose, chosen } from "./dom.js";
+import { checkForm, chooseFile, fillForm, listFiles, onceAtATime, readForm } from "./forms.js";
+import { onDeleted } from "./kept.js";
+import { action, say } from "./messages.js";
+import { closeRating, setUpRatingView, shownRating, showRating, showView } from "./rating_view.js";
 
-const SERIES = {
-  probability: "Chance of a fire, %",
-  sfdi: "Severe Fire Danger Index",
-  fwi: "Fire Weather Index",
-  erc: "Energy Release Component",
-  bi: "Burning Index",
-  ffdi: "Forest Fire Danger Index",
-  kbdi: "Keetch-Byram Drought Index",
-  dc: "Drought Code",
-  ffmc: "Fine Fuel Moisture Code",
-  fm1: "1-hour fuel moisture, %",
-  fm100: "100-hour fuel moisture, %",
-  fm1000: "1000-hour fuel moisture, %",
-};
-const ON_CARDS = ["fwi", "erc", "bi", "ffdi", "kbdi"];
-const FLAGS = {
-  no_weather: "This day has no weather.",
-  spin_up: "The record began lately, so the drought indices may be far too low.",
-  short_climatology: "The record is under a year long, so its percentiles mean little.",
-  outside_training: "The model never saw this month, so its chance is a guess.",
-  input_missing: "An input of the model is absent, and was set to its mean.",
-};
+const form = byId("danger-form");
+const nextRating = turns();
+/** What the form asked for when it made the rating on show, if it did. */
+let madeBy;
 
-const [nextRating, nextStation] = [turns(), turns()];
-let rating, days, picked;
+const request = () => ({ ...readForm(form), train: chosen("-chance") === "train" });
 
-const card = (label, value, remark) =>
-  element(
-    "div",
-    { className: "fact" },
-    element("span", { className: "muted" }, label),
-    element("b", {}, value),
-    element("span", { className: "muted" }, remark),
-  );
-
-function cards() {
-  const on = (name) => days[name]?.[picked] ?? null;
-  const rank = (name) => {
-    const known = days[name].filter((value) => value !== null);
-    const share = known.filter((value) => value < on(name)).length / known.length;
-    return `above ${Math.floor(100 * share)}% of this file's days`;
-  };
-  const made = [];
-  if (on("probability") !== null) {
-    const remark = [on("class"), `usually ${(100 * on("climatology")).toFixed(1)}% on this date`];
-    made.push(
-      card(
-        "Chance of a fire",
-        `${on("probability").toFixed(1)}%`,
-        remark.filter(Boolean).join("; "),
-      ),
-    );
+/** A field that is half written is a change too. */
+function isAsItWas() {
+  try {
+    return JSON.stringify(request()) === madeBy;
+  } catch {
+    return false;
   }
-  if (on("sfdi_class"))
-    made.push(card(SERIES.sfdi, on("sfdi_class"), `percentile ${Math.floor(on("sfdi"))}`));
-  for (const name of ON_CARDS.filter((name) => on(name) !== null)) {
-    made.push(card(SERIES[name], on(name).toFixed(on(name) < 10 ? 1 : 0), rank(name)));
-  }
-  return made;
 }
 
-function showDay() {
-  byId("rated-day").textContent = `Fire danger on ${day(days.date[picked])}`;
-  const flags = days.flags[picked]?.split(" ") ?? [];
-  fillList(
-    "day-flags",
-    flags.map((flag) => FLAGS[flag] ?? `On this day: ${flag.replaceAll("_", " ")}.`),
-  );
-  byId("day-facts").replaceChildren(...cards());
-  byId("drivers").textContent = days.drivers?.[picked]
-    ? `What moves the odds most: ${days.drivers[picked]}.`
-    : "";
-  const first = Math.max(days.date.length - byId("span").value, 0);
-  const chart = dailyChart({
-    dates: days.date.slice(first),
-    values: days[byId("series").value].slice(first),
-    marked: picked - first,
-    width: byId("danger-chart").clientWidth || 800,
-    pick(index) {
-      picked = first + index;
-      showDay();
-    },
-  });
-  byId("danger-chart").replaceChildren(chart);
+function followForm() {
+  for (const way of ["train", "model"]) byId(`chance-${way}`).disabled = chosen("-chance") !== way;
+  byId("form-changed").hidden = isAsItWas();
 }
 
-async function showStation() {
-  const query = { path: rating.path, station: byId("station").value || 0 };
-  days = await within(nextStation(), get("danger/days", query));
-  days.probability &&= days.probability.map((chance) => chance && 100 * chance);
-  const names = Object.keys(SERIES).filter((name) => name in days);
-  byId("series").replaceChildren(...names.map((name) => new Option(SERIES[name], name)));
-  if (!days.probability) byId("series").value = "fwi";
-  picked = days.date.length - 1;
-  byId("rating").hidden = false;
-  showDay();
-}
+/** It goes on whatever is edited or opened meanwhile. Only its Cancel stops it. */
+const rateOnce = onceAtATime(async (asked) => {
+  const wanted = nextRating();
+  const rating = await job("danger", asked);
+  await listFiles();
+  if (wanted.aborted) return say("A rating is finished, and is among the saved ones.");
+  madeBy = JSON.stringify(asked);
+  followForm();
+  await showRating(rating);
+});
 
-/** No rating stays on show beside a form that did not make it. */
-function supersede() {
-  byId("rating").hidden = true;
-  byId("no-rating").hidden = false;
-  nextStation();
-  return nextRating();
-}
-
-async function rate(event) {
+function rate(event) {
   event.preventDefault();
-  const request = { ...readForm(event.target), train: chosen("-chance") === "train" };
-  await showRating(await job("danger", request, supersede()));
+  checkForm(form);
+  return rateOnce(request());
 }
 
-export async function showRating(result) {
-  rating = result;
-  byId("no-rating").hidden = true;
-  byId("rated-file").textContent = `From ${rating.weather}`;
-  byId("station").replaceChildren(...rating.stations.map((name, index) => new Option(name, index)));
-  byId("station").hidden = rating.stations.length < 2;
-  fillList("danger-warnings", rating.warnings);
-  fillList("danger-notes", rating.notes);
-  byId("danger-files").replaceChildren(
-    ...rating.files.map((file) => link(file, fileAddress(`${rating.path}/${file}`))),
-  );
-  await Promise.all([showStation(), listFiles()]);
+function takeRequest({ train, ...settings }) {
+  form.reset();
+  choose("-chance", settings.model ? "model" : train || settings.fires ? "train" : "none");
+  const unshown = fillForm(form, settings);
+  followForm();
+  madeBy = Object.keys(unshown).length ? undefined : JSON.stringify(request());
+}
+
+export async function openDanger({ rating: path, model, ...view }) {
+  if (model) {
+    choose("-chance", "model");
+    chooseFile(form.model, model);
+    form.model.focus();
+  } else if (path && path === shownRating()) await showView(view);
+  else if (path) {
+    const rating = await within(nextRating(), get("danger", { path }));
+    madeBy = undefined;
+    if (rating.request) takeRequest(rating.request);
+    followForm();
+    await showRating(rating, view);
+  }
 }
 
 export function setUpDanger() {
-  byId("danger-form").onsubmit = action(rate);
-  byId("danger-form").onchange = () => {
-    supersede();
-    for (const way of ["train", "model"])
-      byId(`chance-${way}`).disabled = chosen("-chance") !== way;
-  };
-  byId("station").onchange = action(showStation);
-  byId("series").onchange = byId("span").onchange = showDay;
+  form.onsubmit = action(rate);
+  form.onchange = followForm;
+  setUpRatingView();
+  onDeleted((path) => path === shownRating() && closeRating());
 }

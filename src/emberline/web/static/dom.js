@@ -21,6 +21,19 @@ export function fillList(id, texts) {
   byId(id).replaceChildren(...texts.map((text) => element("li", {}, inFieldsTerms(text, page).text)));
 }
 
+/** The keyboard's focus stays on the part that has the same `data-key`. */
+export function refill(parent, children) {
+  const key = parent.contains(document.activeElement) && document.activeElement.dataset.key;
+  parent.replaceChildren(...children);
+  if (key) parent.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+}
+
+/** A new result, unless it begins in the upper half of the screen already. */
+export function bringIntoView(part) {
+  const { top } = part.getBoundingClientRect();
+  if (top < 0 || top > innerHeight / 2) part.scrollIntoView();
+}
+
 export function colourKey(colour, label) {
   const swatch = element("i");
   swatch.style.background = colour;

@@ -1,10 +1,11 @@
 // From a click or a change of the form to a forecast on the map.
 
+import { remember } from "./address.js";
 import { get, job, turns, within } from "./api.js";
-import { byId, chosen } from "./dom.js";
+import { byId, choose, chosen } from "./dom.js";
 import { pickTool, setUpDrawing } from "./drawing.js";
 import * as inputs from "./forecast_form.js";
-import { listFiles, onUpload } from "./forms.js";
+import { forgetLastFile, listFiles, onUpload, setField } from "./forms.js";
 import { boundsOf, closeLandscape, map, openLandscape, shapesLayer } from "./map.js";
 import { action, waiting } from "./messages.js";
 import * as view from "./run_view.js";
@@ -42,9 +43,8 @@ function supersede() {
   return nextTurn();
 }
 
-function showInAddress(path) {
-  const query = path ? `?${new URLSearchParams({ run: path })}` : "";
-  if (!byId("forecast-page").hidden) history.replaceState(null, "", `#forecast${query}`);
+function showInAddress(run) {
+  remember("forecast", { run, landscape: run ? "" : form.landscape.value });
   markShownRun();
 }
 
@@ -142,6 +142,17 @@ async function takeInputs(run, signal) {
   finished.set(JSON.stringify(requestWith(lines)), run.path);
 }
 
+/** Choose a landscape, and its own weather if it has any. */
+export async function openGround(path) {
+  const { was = "" } = form.landscape.dataset;
+  setField(form.landscape, path);
+  form.landscape.dataset.was = was;
+  forgetLastFile(form.landscape);
+  inputs.followLandscape();
+  if (form["weather.file"].value) choose("-weather", "file");
+  await changed({ target: form.landscape });
+}
+
 /** For a forecast that ends after the page was loaded again. */
 export const openUnlessBusy = ({ run }) => form.landscape.value || openRun(run);
 
@@ -211,5 +222,5 @@ export async function setUpForecasts() {
     return forecast();
   });
   byId("demo").onclick = byId("welcome-demo").onclick = action(openDemo);
-  await setUpSavedRuns({ open: openRun, close: supersede });
+  await setUpSavedRuns({ open: openRun, openGround, close: supersede });
 }

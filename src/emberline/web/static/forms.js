@@ -3,6 +3,7 @@
 import { get, upload } from "./api.js";
 import { byId, element } from "./dom.js";
 import { labelOf } from "./field_words.js";
+import { holderOf, namesOf, nameOf, refreshKept } from "./kept.js";
 import { action, FieldError } from "./messages.js";
 import { readMeasure, setUpUnits, showMeasure } from "./units.js";
 
@@ -65,11 +66,11 @@ export function setField(field, value) {
   }
   if (field.dataset.quantity) return showMeasure(field, value);
   if (field.options && ![...field.options].some((option) => option.value === value)) {
-    field.add(new Option(shortName(value), value));
+    field.add(new Option(nameOf(value), value));
   }
   const isPairs = value?.constructor === Object;
   const items = isPairs ? Object.entries(value).map((pair) => pair.join("=")) : [value].flat();
-  field.value = field.dataset.was = items.join(", ");
+  field.value = field.dataset.was = items.join(field.dataset.kind === "lists" ? "; " : ", ");
 }
 
 /** As if the user had chosen it. */
@@ -89,30 +90,42 @@ export function forgetLastFile(list) {
   list.dataset.was = list.value;
 }
 
-/** Refill the lists of the workspace's files, keeping what is chosen. */
-export async function listFiles() {
-  const contents = await get("files");
+/** Refill the lists of the workspace's files. What is chosen stays, unless it was `deleted`. */
+export async function listFiles(deleted) {
+  const [contents] = await Promise.all([get("files"), refreshKept()]);
   for (const list of document.querySelectorAll("[data-lists]")) {
     const kept = list.value;
-    const options = contents[list.dataset.lists].map((path) => new Option(shortName(path), path));
+    const all = list.dataset.lists.split(" ").flatMap((kind) => contents[kind]);
+    const paths = all.filter((path) => path === kept || !holderOf(path)?.refusal);
+    const options = namesOf(paths).map((name, index) => new Option(name, paths[index]));
     list.replaceChildren(new Option("Choose…", ""), ...options);
-    setField(list, kept);
+    const isGone = deleted && `${kept}/`.startsWith(`${deleted}/`) && !all.includes(kept);
+    setField(list, isGone ? "" : kept);
   }
 }
 
-const shortName = (path) => path.replace(/^uploads\/([^/]+)\/(.+)$/, "$2 (upload $1)");
-
 /** Upload what is chosen in a file field, and pass on the server's answer. */
-export function onUpload(input, use, wanted = () => true) {
+export function onUpload(input, use) {
   input.onchange = action(async (event) => {
     event.stopPropagation();
-    const files = [...input.files].filter(wanted);
+    const files = [...input.files];
     input.value = "";
     if (!files.length) return;
-    const stored = await upload(files);
+    const stored = await upload(files, input.dataset.holds);
     await listFiles();
     await use(stored);
   });
+}
+
+/** `work`, but for a request that it is still busy with, as on a double click. */
+export function onceAtATime(work) {
+  const busy = new Set();
+  return async (request) => {
+    const key = JSON.stringify(request);
+    if (busy.has(key)) return;
+    busy.add(key);
+    await work(request).finally(() => busy.delete(key));
+  };
 }
 
 export function setUpForms() {
@@ -126,10 +139,7 @@ export function setUpForms() {
     list.addEventListener("change", () => forgetLastFile(list));
   }
   for (const input of document.querySelectorAll("[data-fills]")) {
-    onUpload(input, ({ files }) => {
-      const main = files.find((file) => /\.(wtr|shp)$/i.test(file)) ?? files[0];
-      chooseFile(input.form.elements[input.dataset.fills], main);
-    });
+    onUpload(input, ({ main }) => chooseFile(input.form.elements[input.dataset.fills], main));
   }
   setUpUnits();
   const zones = ["UTC", ...Intl.supportedValuesOf("timeZone")];

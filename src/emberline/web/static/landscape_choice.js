@@ -10,11 +10,6 @@ const RASTER = /\.(tiff?|asc|bil|hgt|jp2)$/i;
 const ELEVATION = /(elev|dem|dtm)[^/]*$/i;
 
 function useUpload({ landscapes }) {
-  if (!landscapes.length) {
-    throw new Error(
-      "No landscape is among these files. Give an .lcp, a GeoTIFF, or a folder with dem.tif.",
-    );
-  }
   const whole = landscapes.filter((path) => !RASTER.test(path));
   const terrain = landscapes.filter((path) => ELEVATION.test(path));
   const likely = [whole, terrain, landscapes].find((paths) => paths.length);
@@ -41,9 +36,8 @@ async function fetchPlace(event) {
 }
 
 export function setUpLandscapes() {
-  const isAtTop = (file) => file.webkitRelativePath.split("/").length <= 2;
   onUpload(byId("landscape-files"), useUpload);
-  onUpload(byId("landscape-folder"), useUpload, isAtTop);
+  onUpload(byId("landscape-folder"), useUpload);
   onUpload(byId("more-layers"), () => {});
   byId("open-fetch").onclick = () => byId("fetch-dialog").showModal();
   byId("close-fetch").onclick = () => byId("fetch-dialog").close();

@@ -1,44 +1,49 @@
-// The three pages, and which one the address asks for.
+// Starts the pages, and opens what the address asks for.
 
+import { followAddress } from "./address.js";
+import { openAlert } from "./alert_map.js";
 import { followAlerts } from "./alerts.js";
 import { resumeJobs } from "./api.js";
-import { setUpCameras, showScan } from "./cameras_page.js";
-import { setUpDanger, showRating } from "./danger_page.js";
-import { openRun, openUnlessBusy, setUpForecasts } from "./forecast_page.js";
+import { openCameras, setUpCameras } from "./cameras_page.js";
+import { openDanger, setUpDanger } from "./danger_page.js";
+import { openUnlessBusy, setUpForecasts } from "./forecast_page.js";
 import { listFiles, setUpForms } from "./forms.js";
+import { setUpKeptLists } from "./kept_list.js";
 import { setUpLandscapes } from "./landscape_choice.js";
 import { action } from "./messages.js";
-import { showPage } from "./pages.js";
-import { listRuns } from "./saved_runs.js";
+import { openForecast } from "./saved_runs.js";
 
+const OPENERS = {
+  async forecast(state) {
+    await openForecast(state);
+    await openAlert(state);
+  },
+  danger: openDanger,
+  cameras: openCameras,
+};
 const SHOWN_BY = {
   runs: openUnlessBusy,
   "alerts/forecast": openUnlessBusy,
   demo: openUnlessBusy,
-  danger: showRating,
-  scans: showScan,
+  danger: ({ path }) => openDanger({ rating: path }),
+  scans: ({ path }) => openCameras({ scan: path }),
+  watches: ({ file }) => openCameras({ watch: file }),
 };
 
 async function resume([route, result]) {
   const done = await result;
-  await Promise.all([listFiles(), listRuns()]);
+  await listFiles();
   await SHOWN_BY[route]?.(done);
-}
-
-async function followAddress() {
-  const [name, query] = location.hash.slice(1).split("?");
-  showPage(name);
-  const run = new URLSearchParams(query).get("run");
-  if (run) await openRun(run);
 }
 
 action(async () => {
   setUpForms();
+  setUpKeptLists();
   setUpLandscapes();
   setUpDanger();
   setUpCameras();
-  followAlerts();
-  await Promise.all([setUpForecasts(), listFiles()]);
-  window.onhashchange = action(followAddress);
-  await Promise.all([followAddress(), ...resumeJobs().map(resume)]);
+  await Promise.all([setUpForecasts(), listFiles()]).finally(followAlerts);
+  // The command line may have written more since.
+  window.onhashchange = action(() => Promise.all([followAddress(OPENERS), listFiles()]));
+  await Promise.all([followAddress(OPENERS), ...resumeJobs().map(resume)]);
 })();

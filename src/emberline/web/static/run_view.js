@@ -1,5 +1,6 @@
 // The forecast that is on show: its figures, its layers through time, and another to compare.
 
+import { remember } from "./address.js";
 import { address, fileAddress, get, turns, within } from "./api.js";
 import { byId, choose, chosen, colourKey, element, fillList } from "./dom.js";
 import { FireLayer, OTHER, OTHER_CASE, POSSIBLE } from "./fire_layer.js";
@@ -122,6 +123,7 @@ export function compareWith(run, name = "the other run") {
   map.closePopup();
   other = run && { ...run, name };
   byId("baseline").value = run?.path ?? "";
+  remember("forecast", { compare: run?.path });
   byId("comparison").hidden = !run;
   if (run) {
     byId("comparison").textContent = comparison(run, name);

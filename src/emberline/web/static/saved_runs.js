@@ -1,69 +1,49 @@
-// The workspace's runs: to open, to compare with and to delete.
+// The forecast's part of the address, and the saved run that it is compared with.
 
-import { get, remove } from "./api.js";
-import { button, byId, element } from "./dom.js";
-import { area } from "./format.js";
+import { byId } from "./dom.js";
+import { factsOf, keptOf, onDeleted, onKept, refreshKept } from "./kept.js";
+import { markOnShow } from "./kept_list.js";
 import { action } from "./messages.js";
 import * as view from "./run_view.js";
 import { onUnitsChange } from "./units.js";
 
-const MADE_HERE = /^runs\/\d{8}-\d{6}-\w{6}$/;
-
 const baseline = byId("baseline");
 let handlers;
 
-function label({ path, written, burned_ha, has_barriers }) {
-  const made = new Date(written).toLocaleString("en-GB", {
-    dateStyle: "medium",
-    timeStyle: "short",
-  });
-  const name = MADE_HERE.test(path) ? `made ${made}` : path;
-  return `${area(burned_ha)}${has_barriers ? " with lines" : ""}, ${name}`;
-}
+export const listRuns = refreshKept;
 
-function row(run) {
-  const open = action(() => handlers.open(run.path));
-  const discard = action(() => deleteRun(run.path));
-  const name = Object.assign(button(label(run), open, "link"), { value: run.path });
-  return element("li", {}, name, button("Delete", discard, "link"));
-}
+export const markShownRun = () => markOnShow("run", view.shownRun()?.path);
 
-export async function listRuns() {
-  const runs = await get("runs");
-  byId("runs").replaceChildren(...runs.map(row));
+function listBaselines() {
   const kept = baseline.value;
-  const options = runs.map((run) => new Option(label(run), run.path));
+  const options = keptOf("run").map((run) => new Option(`${run.title} · ${factsOf(run)}`, run.path));
   baseline.replaceChildren(new Option("Nothing", ""), ...options);
   baseline.value = kept;
-  markShownRun();
 }
 
-export function markShownRun() {
-  for (const name of byId("runs").querySelectorAll("[value]")) {
-    name.ariaCurrent = name.value === view.shownRun()?.path ? "true" : null;
-  }
-}
-
-async function deleteRun(path) {
-  if (!confirm(`Delete the forecast in ${path}?`)) return;
-  await remove("run", { path });
-  if (view.shownRun()?.path === path) handlers.close();
-  else if (baseline.value === path) view.compareWith(undefined);
-  await listRuns();
-}
-
-async function compare() {
-  const path = baseline.value;
+async function compare(path) {
   view.compareWith(undefined);
   baseline.value = path;
-  const run = path && (await view.loadRun(path));
-  if (run && baseline.value === path) view.compareWith(run);
+  const listed = baseline.value;
+  const [shown, run] = [view.shownRun(), path && (await view.loadRun(path))];
+  const isStillWanted = view.shownRun() === shown && baseline.value === listed;
+  if (run && isStillWanted) view.compareWith(run);
 }
 
-/** `open` is given a run's path, and `close` takes the one on show off the map. */
+export async function openForecast({ run, compare: other = "", landscape }) {
+  if (!run) return landscape && handlers.openGround(landscape);
+  if (run !== view.shownRun()?.path) await handlers.open(run);
+  if (other !== baseline.value) await compare(other);
+}
+
+/** `open` and `openGround` are given a path, and `close` takes the run on show off the map. */
 export function setUpSavedRuns(given) {
-  onUnitsChange(action(listRuns));
   handlers = given;
-  baseline.onchange = action(compare);
-  return listRuns();
+  baseline.onchange = action(() => compare(baseline.value));
+  onKept(listBaselines);
+  onUnitsChange(listBaselines);
+  onDeleted((path) => {
+    if (view.shownRun()?.path === path) handlers.close();
+    else if (baseline.value === path) view.compareWith(undefined);
+  });
 }

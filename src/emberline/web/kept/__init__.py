@@ -1,0 +1,1 @@
+"""What a workspace keeps: found, named and deleted in one way, whatever its kind."""
