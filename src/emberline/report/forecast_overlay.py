@@ -94,6 +94,7 @@ def overlay(forecast: StoredForecast) -> Overlay:
             "arrival": legends.arrival_legend(forecast.start, forecast.duration_min),
             "probability": legends.PROBABILITY,
             "flame_length": legends.FLAME_LENGTH,
+            "flame_length_us": legends.in_units(legends.FLAME_LENGTH, "length", "us"),
         },
         areas_ha=list((cells * window.cell_area_ha).round(2)),
         mean_ha=np.nansum(rasters["probability"], dtype=float) * window.cell_area_ha,

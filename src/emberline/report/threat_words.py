@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -146,10 +147,14 @@ def chance(probability: float, members: int) -> str:
 
 
 def when(forecast: Forecast, minutes: float) -> str:
+    return when_after(forecast.start, minutes)
+
+
+def when_after(start: datetime, minutes: float) -> str:
     """Rounded down, and dated unless it is on the start's day."""
     if math.isnan(minutes):
         return _NONE
-    return clock_labels(forecast.start, [math.floor(minutes)])[0] if minutes else "at start"
+    return clock_labels(start, [math.floor(minutes)])[0] if minutes else "at start"
 
 
 def shortened(name: str) -> str:

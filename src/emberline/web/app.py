@@ -1,6 +1,7 @@
 """The application: its routes, its page, and how errors are told."""
 
 import mimetypes
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from emberline import __version__
 from emberline.runtime.errors import InputError, SetupError
 from emberline.web import uploads
+from emberline.web.base_map import base_map_of
 from emberline.web.guard import Access, Guard
 from emberline.web.invalid import in_words
 from emberline.web.jobs import BusyError, Jobs
@@ -24,11 +26,13 @@ from emberline.web.routes import (
     alerts,
     cameras,
     danger,
+    drawings,
     files,
     forecasts,
     jobs,
     kept,
     landscapes,
+    run_marks,
     runs,
 )
 from emberline.web.workspace import NotFoundError, Workspace
@@ -62,9 +66,11 @@ def create_app(folder: Path, access: Access | None = None) -> FastAPI:
         redoc_url=None,
         lifespan=_stop_jobs_at_the_end,
     )
+    app.state.base_map = base_map_of(os.environ)
     app.state.workspace = Workspace(folder)
     app.state.jobs = Jobs(app.state.workspace.without_root)
-    for routes in (files, kept, landscapes, forecasts, runs, danger, cameras, alerts, jobs):
+    of_forecasts = (landscapes, drawings, forecasts, runs, run_marks)
+    for routes in (files, kept, *of_forecasts, danger, cameras, alerts, jobs):
         app.include_router(routes.router, prefix="/api")
     for suffix, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)

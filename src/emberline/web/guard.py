@@ -20,11 +20,18 @@ _TOKEN_NEEDED = (
     "Open the address that `emberline serve` printed, with its token. A program sends that token "
     "as `Authorization: Bearer TOKEN`."
 )
-_HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; form-action 'none'; "
+
+
+def content_policy(*picture_origins: str) -> str:
+    pictures = " ".join(["'self' data:", *picture_origins])
+    return (
+        f"default-src 'self'; img-src {pictures}; frame-ancestors 'none'; form-action 'none'; "
         "base-uri 'none'"
-    ),
+    )
+
+
+_HEADERS = {
+    "Content-Security-Policy": content_policy(),
     "Cache-Control": "private, no-cache",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",

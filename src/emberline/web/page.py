@@ -10,6 +10,8 @@ from emberline.behaviour.units import WIND_10_M_OVER_20_FT
 from emberline.runtime.display_units import Quantity, Units, unit_of
 from emberline.weather.units import conversion
 from emberline.weather.values import FASTEST_WIND_MS
+from emberline.web.base_map import BaseMap
+from emberline.web.guard import content_policy
 
 _TEMPLATES = Environment(loader=PackageLoader("emberline.web"), autoescape=True)
 _UNITS = {
@@ -22,4 +24,7 @@ _WINDS_MS = _AT_10_M | {"mph at 20 ft": _AT_10_M["mph at 10 m"] * WIND_10_M_OVER
 
 def page(request: Request) -> HTMLResponse:
     shared = {"units": _UNITS, "winds_ms": _WINDS_MS, "fastest_wind_ms": FASTEST_WIND_MS}
-    return HTMLResponse(_TEMPLATES.get_template("index.html").render(shared))
+    base_map: BaseMap | None = request.app.state.base_map
+    text = _TEMPLATES.get_template("index.html").render(shared, base_map=base_map)
+    policy = content_policy(base_map.origin) if base_map else content_policy()
+    return HTMLResponse(text, headers={"Content-Security-Policy": policy})

@@ -1,5 +1,7 @@
 """A forecast's threats as a table and as GIS files."""
 
+import re
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +10,13 @@ import pandas as pd
 from emberline.geo.crs import LON_LAT, move_points
 from emberline.geo.geopackage import add_layer
 from emberline.runtime.arrays import Floats
+from emberline.runtime.errors import InputError
 from emberline.spread.results import legends
 from emberline.spread.results.forecast import Forecast
 from emberline.spread.results.isochrones import clock_time
 from emberline.spread.results.threats import Threats
+
+THREATS_FILE, TRIGGERS_FILE = "threats.csv", "triggers.gpkg"
 
 _FORMULA = ("=", "+", "-", "@")
 
@@ -50,12 +55,35 @@ def write_threats(forecast: Forecast, threats: Threats, folder: Path) -> None:
         table[text] = [
             f"'{cell}" if cell.startswith(_FORMULA) else cell for cell in table[text].tolist()
         ]
-    table.to_csv(folder / "threats.csv", index=False)
+    table.to_csv(folder / THREATS_FILE, index=False)
     if threats.triggers:
-        file, zones = folder / "triggers.gpkg", [each.zone for each in threats.triggers]
+        file, zones = folder / TRIGGERS_FILE, [each.zone for each in threats.triggers]
         fields = trigger_fields(forecast, threats)
         add_layer(file, file.stem, "MultiPolygon", zones, fields, forecast.landscape.grid.crs)
         legends.write_outline_style(file)
+
+
+def read_threat_table(path: Path, start: datetime) -> pd.DataFrame:
+    """With times and `is_named` as `Threats.table` has them, but places in degrees."""
+    numbers = dict.fromkeys(("probability", "longitude", "latitude"), float)
+    times = {"early_min": "arrival_early", "median_min": "arrival_median", "best_min": "arrival"}
+    try:
+        table = pd.read_csv(
+            path,
+            dtype=numbers | dict.fromkeys(("name", "kind", "class"), str),
+            keep_default_na=False,
+            na_values={name: [""] for name in numbers},
+        )
+        for minutes, column in times.items():
+            arrivals = pd.to_datetime(table[column], format="ISO8601", utc=True)
+            table[minutes] = (arrivals - start).dt.total_seconds() / 60
+        for text in ("name", "class"):
+            table[text] = table[text].str.replace(r"^'([=+@-])", r"\1", regex=True)
+        kinds = "|".join(table["kind"].str.capitalize().map(re.escape).unique())
+        table[[*numbers]] = table[[*numbers]].round(5)
+    except (KeyError, ValueError) as error:
+        raise InputError(f"{path} is not as the forecast wrote it. Run it again.") from error
+    return table.assign(is_named=~table["name"].str.fullmatch(rf"(?:(?:{kinds}) )?\d+"))
 
 
 def _times(forecast: Forecast, minutes: Floats) -> object:

@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -28,6 +29,12 @@ router = APIRouter(tags=["forecasts"])
 
 _ONE_DEMO = threading.Lock()
 _MOST_COPIED_BYTES = 8 * 2**20
+_FIRE_ALONE = {"members": 1, "assets": (), "lead_hours": None, "trigger_for": ()}
+_DRAWN = {
+    "fire_lines": ("barriers", "the drawn lines"),
+    "active_edge": ("active", "what is marked active"),
+    "cold_edge": ("cold", "what is marked cold"),
+}
 _Place = list[float]
 
 
@@ -75,6 +82,10 @@ class ForecastRequest(Conditions, defer_build=False):
     """Shapes, a longitude and latitude, or a file."""
     fire_lines: Drawing | None = None
     """Drawn barriers, in place of the file `barriers`."""
+    active_edge: Drawing | None = None
+    """Drawn, in place of the file `active`."""
+    cold_edge: Drawing | None = None
+    """Drawn, in place of the file `cold`."""
     start: str
     timezone: str | None = None
     """For a `start` that has no UTC offset."""
@@ -99,7 +110,7 @@ class NewRun(BaseModel):
 @router.post("/outlines", status_code=202)
 def first_outline(request: ForecastRequest, workspace: TheWorkspace, jobs: TheJobs) -> JobState:
     """The unperturbed fire alone, as GeoJSON, with no folder written."""
-    settings = _settings(request, workspace).model_copy(update={"members": 1})
+    settings = _settings(request, workspace).model_copy(update=_FIRE_ALONE)
 
     def work(progress: Progress) -> Outline:
         forecast = run_spread(settings, progress=progress)
@@ -151,17 +162,26 @@ def _settings(request: ForecastRequest, workspace: Workspace) -> RunSettings:
         ignition = _on_its_own(workspace.path(request.ignition))
     else:
         ignition = "{:.6f},{:.6f}".format(*request.ignition)
-    given["barriers"] = given["barriers"] and _on_its_own(given["barriers"])
-    if request.fire_lines and request.fire_lines.features:
-        if request.barriers:
-            raise InputError("Give `fire_lines` or `barriers`, not both.")
-        given["barriers"] = InMemory(request.fire_lines.model_dump(), "the drawn lines")
+    for field, (setting, name) in _DRAWN.items():
+        drawing, file = getattr(request, field), given[setting]
+        given[setting] = file and _on_its_own(file)
+        if drawing and drawing.features:
+            if file:
+                raise InputError(f"Give `{field}` or `{setting}`, not both.")
+            given[setting] = InMemory(drawing.model_dump(), name)
     given["barriers_hold"] &= bool(given["barriers"])
-    start = parse_time(request.start, request.timezone)
     given |= request.model_dump(include={"engine", "warnings", "possible_starts"})
-    settings = RunSettings(**given, ignition=ignition, start=start)
+    settings = RunSettings(**given, ignition=ignition, start=_start(request))
     method_of(settings, request.engine)  # Refuses at once what a job would only refuse in its turn.
     return settings
+
+
+def _start(request: ForecastRequest) -> datetime:
+    try:
+        return parse_time(request.start, request.timezone)
+    except InputError as error:
+        is_zone = request.timezone and request.timezone in str(error)
+        raise InputError(f"{'timezone' if is_zone else 'start'}: {error}") from error
 
 
 def _on_its_own(file: Path) -> Source:

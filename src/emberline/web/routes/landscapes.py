@@ -13,11 +13,13 @@ from pydantic import BaseModel, ValidationError
 
 from emberline.geo.web_mercator import lon_lat_bounds
 from emberline.report import landscape_tiles
+from emberline.report.place_overlay import PlaceOverlay, place_overlay
 from emberline.runtime.errors import InputError
 from emberline.runtime.progress import Progress
 from emberline.sources.request import Request
 from emberline.sources.settings import FetchSettings
 from emberline.spread.forecast_inputs import open_fuelled_landscape
+from emberline.spread.inputs.assets import Assets, read_assets
 from emberline.spread.landscape_source import LandscapeSource, open_elevation
 from emberline.spread.layers import LandscapeLayers
 from emberline.spread.settings import FuelSettings
@@ -62,6 +64,7 @@ class _Asked:
     path: Path
     layers: str
     fmd: Path | None
+    needs_fuel: bool
     stamp: int
 
 
@@ -70,6 +73,7 @@ def _asked(
     workspace: TheWorkspace,
     layers: Annotated[str, Query(description="A forecast's `layers`, as JSON.")] = "{}",
     fmd: Annotated[str, Query(description="A file of custom fuel models.")] = "",
+    needs_fuel: Annotated[bool, Query(description="A fought fire can do without.")] = True,
 ) -> _Asked:
     try:
         given = confined(LandscapeLayers.model_validate_json(layers), workspace)
@@ -78,18 +82,25 @@ def _asked(
     custom = workspace.path(fmd) if fmd else None
     files = [path, *(path.iterdir() if path.is_dir() else path.parent.glob("*.prj"))]
     files += [file for file in (*vars(given).values(), custom) if isinstance(file, Path)]
-    return _Asked(
-        path, given.model_dump_json(), custom, max(map(changed_ns, filter(Path.exists, files)))
-    )
+    stamp = max(map(changed_ns, filter(Path.exists, files)))
+    return _Asked(path, given.model_dump_json(), custom, needs_fuel, stamp)
 
 
 @lru_cache(maxsize=8)
 def _opened(asked: _Asked) -> LandscapeSource:
     layers = LandscapeLayers.model_validate_json(asked.layers)
-    return open_fuelled_landscape(asked.path, layers, FuelSettings(fmd=asked.fmd))
+    fuel = FuelSettings(fmd=asked.fmd)
+    return open_fuelled_landscape(asked.path, layers, fuel, needs_fuel=asked.needs_fuel)
+
+
+@lru_cache(maxsize=2)
+def _assets(asked: _Asked, file: Path, stamp: int) -> Assets:
+    crs = LandscapeLayers.model_validate_json(asked.layers).crs
+    return read_assets(file, _opened(asked).grid, crs).with_whole_roads()
 
 
 TheLandscape = Annotated[_Asked, Depends(_asked)]
+_Degrees = Annotated[float, Query(ge=-360, le=360)]
 
 
 @router.get("/landscape")
@@ -131,6 +142,21 @@ def tile(
     landscape_tiles.tile(_opened(asked), kind, zoom, x, y).save(picture, "png", compress_level=1)
     headers = {"Cache-Control": "private, max-age=60"}
     return Response(picture.getvalue(), headers=headers, media_type="image/png")
+
+
+@router.get("/landscape/places")
+def places(
+    asked: TheLandscape,
+    workspace: TheWorkspace,
+    assets: Annotated[str, Query(description="A file of assets.")],
+    west: _Degrees,
+    south: Latitude,
+    east: _Degrees,
+    north: Latitude,
+) -> PlaceOverlay:
+    """The roads, buildings and names in one view of a landscape."""
+    file = workspace.path(assets)
+    return place_overlay(_assets(asked, file, changed_ns(file)), (west, south, east, north))
 
 
 @router.post("/fetch", status_code=202)

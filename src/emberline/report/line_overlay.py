@@ -1,0 +1,86 @@
+"""Where a stored forecast's fire gets past its barriers."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import shapely
+from pydantic import BaseModel
+
+from emberline.geo.geojson import as_features
+from emberline.geo.grid import MapGrid
+from emberline.geo.rasterise import wall
+from emberline.geo.vector import Shape, in_cells
+from emberline.geo.windows import widened
+from emberline.runtime.arrays import Floats, Floats32, Mask
+from emberline.spread.ensemble import EARLY
+from emberline.spread.front.gaps import WIDEST_M
+from emberline.spread.outputs import ALIGHT
+from emberline.spread.results.stored_forecast import StoredForecast
+
+_BEYOND_M = 300.0
+"""Fire from an ember need not back up to the line that it crossed."""
+
+
+class LineOverlay(BaseModel):
+    """Shares of the members, each at the place where it is greatest."""
+
+    reached: float
+    """That burn beside a barrier."""
+    passed: float
+    """That burn on both sides of one, having crossed it or gone round."""
+    stretches: dict[str, Any]
+    """As GeoJSON: where a tenth of the members or more get past."""
+
+
+def line_overlay(forecast: StoredForecast, barriers: Sequence[Shape]) -> LineOverlay:
+    """A stretch that lies inside the fire at the start has nothing to hold, and is left out."""
+    window = widened(forecast.reached, np.add(forecast.reached.shape, 4).tolist(), forecast.grid)
+    geometries = in_cells(barriers, window)
+    closed = np.isfinite(wall(geometries, [0.0] * len(geometries), window.shape))
+    steps = _steps(geometries, window)
+    middles, along = steps.mean(axis=1), steps[:, 1] - steps[:, 0]
+    across = along[:, ::-1] * (1, -1) / np.hypot(*along.T)[:, None]
+    chances = forecast.read("probability", window)
+    sides = [_beside(chances, closed, middles, way, window) for way in (across, -across)]
+    passed = np.minimum(*sides)
+    if forecast.has("start"):
+        alight = forecast.read("start", window) == ALIGHT
+        passed[_at(alight, middles + 2 * across) & _at(alight, middles - 2 * across)] = 0
+    x, y = window.transform @ steps[passed >= EARLY - 1e-6].reshape(-1, 2).T
+    lines = shapely.line_merge(shapely.multilinestrings(np.column_stack([x, y]).reshape(-1, 2, 2)))
+    return LineOverlay(
+        reached=round(float(np.max(sides, initial=0)), 4),
+        passed=round(float(passed.max(initial=0)), 4),
+        stretches=as_features([Shape(line, window.crs) for line in shapely.get_parts(lines)]),
+    )
+
+
+def _steps(geometries: Sequence[shapely.Geometry], window: MapGrid) -> Floats:
+    """[step, end, x and y]: the lines and the polygons' edges, in steps of up to a cell."""
+    edges = [each.boundary if each.area else each for each in geometries]
+    lines = shapely.get_parts(shapely.clip_by_rect(edges, 0, 0, *window.shape[::-1]))
+    points, owners = shapely.get_coordinates(shapely.segmentize(lines, 1), return_index=True)
+    is_step = (owners[:-1] == owners[1:]) & (points[:-1] != points[1:]).any(axis=1)
+    return np.asarray(np.stack([points[:-1], points[1:]], axis=1)[is_step])
+
+
+def _beside(chances: Floats32, closed: Mask, starts: Floats, way: Floats, grid: MapGrid) -> Floats:
+    """The greatest chance on the first open ground in one direction, up to any next barrier."""
+    beyond = max(math.ceil(_BEYOND_M / grid.cell_width_m), 2)
+    greatest, walked = np.zeros(len(starts)), np.zeros(len(starts), int)
+    for cells in range(1, beyond + math.ceil(WIDEST_M / grid.cell_width_m) + 2):
+        places = starts + cells * way
+        is_closed = _at(closed, places)
+        walked[is_closed & (walked > 0)] = beyond
+        is_seen = ~is_closed & (walked < beyond)
+        greatest[is_seen] = np.fmax(greatest, _at(chances, places))[is_seen]
+        walked += is_seen
+    return greatest
+
+
+def _at(values: Any, places: Floats) -> Any:
+    """Beyond the grid, the nearest cell's."""
+    columns, rows = places.astype(int).clip(0, np.subtract(values.shape[::-1], 1)).T
+    return values[rows, columns]
