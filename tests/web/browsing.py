@@ -51,6 +51,7 @@ def set_west_wind(page):
     page.click("text=Method and fuel moisture")
     page.select_option("#forecast-form [name=model]", "none")
     page.uncheck("[name=spotting]")
+    page.uncheck("[name=brief]")
     fields = {"members": 10, "start": "2024-08-01T13:00", "timezone": "America/Los_Angeles"}
     fill(
         page,

@@ -1,5 +1,6 @@
 """A real server on a free loopback port, and a plain for it to burn."""
 
+import json
 import math
 import socket
 import threading
@@ -23,6 +24,26 @@ START = "2024-08-01T13:00-07:00"
 def place(row, column, grid=GRID):
     """The longitude and latitude of a cell's centre."""
     return list(grid.lon_lat(row + 0.5, column + 0.5))
+
+
+def shapes_at(*features):
+    """GeoJSON from pairs of properties and cells: one cell, a line of them, or a closed ring."""
+
+    def geometry(cells):
+        places = [place(*cell) for cell in cells]
+        if len(cells) == 1:
+            return {"type": "Point", "coordinates": places[0]}
+        if cells[0] == cells[-1]:
+            return {"type": "Polygon", "coordinates": [places]}
+        return {"type": "LineString", "coordinates": places}
+
+    listed = [{"type": "Feature", "properties": p, "geometry": geometry(c)} for p, c in features]
+    return json.dumps({"type": "FeatureCollection", "features": listed})
+
+
+def ring(row, column, half):
+    corners = ((-1, -1), (-1, 1), (1, 1), (1, -1), (-1, -1))
+    return [(row + down * half, column + right * half) for down, right in corners]
 
 
 def mercator_y(lat):

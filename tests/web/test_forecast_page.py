@@ -13,9 +13,11 @@ from playwright.sync_api import expect
 from emberline.geo.grid import MapGrid
 
 from ..sources.conftest import services  # noqa: F401 (a fixture)
+from ..sources.local_overpass import village
 from .browsing import (
     DESKTOP,
     TABLET,
+    check_page,
     click_cell,
     fill,
     open_plain,
@@ -88,6 +90,13 @@ def test_a_perimeter_and_a_fire_line_are_compared_and_outlive_a_restart(page, wo
     saved = f"{means_ha[0] - means_ha[1]:.0f} ha less than in the run without lines"
     expect(page.locator("#comparison")).to_contain_text(saved)
     expect(page.locator("canvas.fire")).to_have_count(2)
+    with rasterio.open(
+        max(workspace.glob("runs/*/input_*lines*")).with_name("probability.tif")
+    ) as file:
+        beyond = file.read(1)[:, 61:].max()
+    assert beyond >= 0.1
+    expect(page.locator("#line-verdict")).to_contain_text(f"In at least {beyond:.0%} of members")
+    expect(page.locator("path.line-passed").first).to_be_attached()
 
     with served(workspace) as restarted:
         page.goto(f"{restarted.base_url}/#{page.url.partition('#')[2]}")
@@ -125,12 +134,14 @@ def test_a_perimeter_shows_the_other_case_whichever_is_asked_for(page, workspace
     fought_ha = free["other_case"]["burned_ha"]
     expect(page.locator("#other-case")).to_contain_text(f"{fought_ha:.0f} ha if it is fought")
     expect(page.locator("#legend")).to_contain_text("at the end, if it is fought")
-    page.check("[name=fought]")
+    expect(page.locator("#question")).to_have_text("Where it could go if nobody fights it.")
+    page.click("text=Show that case")
+    expect(page.locator("#question")).to_contain_text("will probably go if it is fought")
     expect(page.locator("#headline")).to_have_text(re.compile(f"^{fought_ha:.0f} ha"))
     expect(page.locator("#other-case")).to_contain_text(f"{free['burned_ha']:.0f} ha if nobody")
 
 
-def test_the_first_outline_comes_before_an_ensemble_that_is_cancelled_after_a_reload(
+def test_the_first_outline_comes_before_an_ensemble_that_is_cancelled_and_run_again(
     page, client, workspace
 ):
     open_plain(page)
@@ -148,8 +159,15 @@ def test_the_first_outline_comes_before_an_ensemble_that_is_cancelled_after_a_re
     expect(page.locator("path.first-outline")).to_be_visible()
     expect(page.locator(".message", has_text="burning")).to_be_visible()
     expect(page.locator("#headline")).to_contain_text("First outline")
+    page.click(".message >> text=Cancel")
+    expect(page.locator(".notice")).to_contain_text("The forecast was cancelled.")
+    expect(page.locator("path.first-outline")).to_have_count(0)
+    expect(page.locator("#result")).to_be_hidden()
+    page.keyboard.press("Enter")
+    expect(page.locator(".message", has_text="burning")).to_be_visible()
     page.reload()
     page.click(".message >> text=Cancel")
+    expect(page.locator(".notice")).to_contain_text("Forecast: cancelled.")
     expect(page.locator(".message")).to_have_count(0)
     assert client.ask("jobs") == []
     assert not list(workspace.glob("runs/*"))
@@ -204,14 +222,23 @@ def test_uploads_ask_for_what_their_files_do_not_say(page, workspace, tmp_path):
     expect(page.locator("[name='weather.options.timezone']")).to_have_value("")
 
 
-def test_a_folder_is_uploaded_and_a_place_is_fetched(page, workspace):
+def test_a_folder_is_uploaded_and_a_place_is_fetched(page, workspace, services):  # noqa: F811
     page.set_input_files("#landscape-folder", workspace / "plain")
     expect(page.locator("#landscape-facts")).to_have_text("200 × 160 cells of 30 m.")
+    services.osm, services.zone = village(102.255, 27.83, "Ash"), "Asia/Yangon"
     page.click("text=Fetch…")
-    where = {"lon": 102.25, "lat": 27.83, "size_km": 3, "day": "2024-07-24", "skip": "sentinel"}
+    where = {"lon": 102.25, "lat": 27.83, "size_km": -3, "day": "2024-07-24", "skip": "sentinel"}
     fill(page, "#fetch-form", where)
     page.click("#fetch-form .primary")
+    expect(page.locator("#fetch-form .at-field")).to_contain_text("“Side”")
+    check_page(page)
+    fill(page, "#fetch-form", {"size_km": 3})
+    page.click("#fetch-form .primary")
     expect(page.locator("#landscape-facts")).to_contain_text("100 × 100 cells")
-    fill(page, "#forecast-form", {"timezone": "Asia/Shanghai"})
+    expect(page.locator("#forecast-form [name=timezone]")).to_have_value("UTC+06:30")
+    expect(page.locator(".name.place")).to_have_text("Ash")
+    expect(page.locator("#places-credit")).to_contain_text("OpenStreetMap")
     page.click("#map")
     expect(page.locator("#headline")).to_contain_text("by 18:00 on 24 Jul")
+    expect(page.locator("#threat-tally")).to_contain_text("of 1 place")
+    assert services.requests_for("overpass") and not services.requests_for("stac")

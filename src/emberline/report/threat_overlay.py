@@ -11,7 +11,7 @@ from emberline.geo.vector import Shape, read_layers
 from emberline.report.threat_words import chance, listed, shortened, tally, when_after
 from emberline.runtime.errors import InputError
 from emberline.spread.ensemble import EARLY
-from emberline.spread.inputs.assets import BUILDING
+from emberline.spread.inputs.assets import BUILDING, ROAD
 from emberline.spread.results.stored_forecast import StoredForecast
 from emberline.spread.results.threats import Threats
 from emberline.spread.threats.files import THREATS_FILE, TRIGGERS_FILE, read_threat_table
@@ -62,7 +62,7 @@ def threat_overlay(forecast: StoredForecast, members: int) -> ThreatOverlay:
     rows = [
         Threat(
             name=shortened(row["name"]),
-            kind=shortened(row["class"]).replace("_", " ") if row["class"] else row["kind"],
+            kind=_kind_in_words(row["kind"], row["class"]),
             place=(row["longitude"], row["latitude"]),
             probability=row["probability"],
             chance=chance(row["probability"], members),
@@ -82,6 +82,11 @@ def threat_overlay(forecast: StoredForecast, members: int) -> ThreatOverlay:
         buildings=buildings[["longitude", "latitude"]].head(_MOST_BUILDINGS).to_numpy().tolist(),
         triggers=_triggers(triggers, forecast, members) if triggers.is_file() else [],
     )
+
+
+def _kind_in_words(kind: str, own_class: str) -> str:
+    words = shortened(own_class).replace("_", " ") or kind
+    return f"{words} {ROAD}" if kind == ROAD and ROAD not in words.lower() else words
 
 
 def _triggers(file: Path, forecast: StoredForecast, members: int) -> list[TriggerLine]:

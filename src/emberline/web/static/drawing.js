@@ -1,59 +1,112 @@
-// What a click on the map does: light a fire, draw a perimeter or a fire line, or ask.
+// What a place does, clicked or typed: light a fire, add to a drawing, or ask.
 
+import { get } from "./api.js";
 import { byId, choose, chosen } from "./dom.js";
-import { dot, lonLatOf, map } from "./map.js";
+import { dot, lonLatOf, map, openedLandscape, placeOf } from "./map.js";
+import { action, FieldError } from "./messages.js";
 
-const HINTS = {
-  ignite: "Click where the fire starts.",
-  perimeter: "Click round the fire, then double-click to finish.",
-  line: "Click along the line, then double-click to finish.",
-  ask: "Click a place to see when the fire reaches it.",
+const TOOLS = {
+  ignite: { hint: "Click where the fire starts.", verb: "Ignite" },
+  perimeter: { hint: "Click round the fire, then double-click to finish.", corners: 3 },
+  line: { hint: "Click along the line, then double-click to finish.", corners: 2 },
+  active: { hint: "Click along edge that is alight, then double-click.", corners: 2 },
+  cold: { hint: "Click along edge that is out, then double-click.", corners: 2 },
+  ask: { hint: "Click a place to see when the fire reaches it.", verb: "Ask" },
 };
-const LEAST_CORNERS = { perimeter: 3, line: 2 };
 const SAME_SPOT_PX = 6;
 
 const sketch = L.layerGroup().addTo(map);
+const typed = byId("typed-place");
 let corners = [];
+let handlers;
 
 export function pickTool(tool) {
   choose("tool", tool);
-  byId("hint").textContent = HINTS[tool];
-  for (const drawn in LEAST_CORNERS) byId(`load-${drawn}`).hidden = tool !== drawn;
+  byId("use-place").textContent = TOOLS[tool].verb ?? "Add";
+  byId("load-shapes").hidden = !TOOLS[tool].corners;
   setCorners([]);
 }
 
+/** Unless the user has taken up another tool, or begun another drawing. */
+export const moveOnFrom = (tool) => chosen("tool") === tool && !corners.length && pickTool("ask");
+
 function setCorners(places) {
   corners = places;
-  const color = chosen("tool") === "line" ? "#1456c8" : "#1d2329";
+  const tool = chosen("tool");
+  const color = { line: "#1456c8", active: "#e01b24" }[tool] ?? "#1d2329";
   sketch
     .clearLayers()
     .addLayer(L.polyline(corners, { color, dashArray: "6 6", interactive: false }));
   for (const corner of corners) sketch.addLayer(dot(corner, color));
-  byId("finish").hidden = !(corners.length >= LEAST_CORNERS[chosen("tool")]);
+  byId("finish").hidden = !(corners.length >= TOOLS[tool].corners);
+  byId("undo").hidden = !corners.length;
+  byId("hint").textContent = corners.length
+    ? `${corners.length} point${corners.length > 1 ? "s" : ""} so far.`
+    : TOOLS[tool].hint;
 }
 
-/** `handlers` has a function for each tool, which is given a place or a GeoJSON geometry. */
-export function setUpDrawing(handlers) {
-  function finish() {
-    if (byId("finish").hidden) return;
-    const [tool, points] = [chosen("tool"), corners.map(lonLatOf)];
-    setCorners([]);
-    handlers[tool](
-      tool === "line"
-        ? { type: "LineString", coordinates: points }
-        : { type: "Polygon", coordinates: [[...points, points[0]]] },
-    );
-  }
+function finish() {
+  if (byId("finish").hidden) return undefined;
+  const [tool, points] = [chosen("tool"), corners.map(lonLatOf)];
+  setCorners([]);
+  return handlers[tool](
+    tool === "perimeter"
+      ? { type: "Polygon", coordinates: [[...points, points[0]]] }
+      : { type: "LineString", coordinates: points },
+  );
+}
 
-  map.on("click", ({ latlng, containerPoint, originalEvent }) => {
-    const tool = chosen("tool");
-    const isRepeat = originalEvent.detail > 1;
-    if (!(tool in LEAST_CORNERS)) return isRepeat || handlers[tool](lonLatOf(latlng));
-    const last = corners.length && map.latLngToContainerPoint(corners.at(-1));
-    if (last && last.distanceTo(containerPoint) < SAME_SPOT_PX) finish();
-    else setCorners([...corners, latlng]);
+function use(place) {
+  const tool = chosen("tool");
+  return TOOLS[tool].corners ? setCorners([...corners, place]) : handlers[tool](lonLatOf(place));
+}
+
+/** A second time at the last corner finishes a drawing. */
+function point(place) {
+  const [last, here] = [corners.at(-1), place].map((each) => each && map.latLngToContainerPoint(each));
+  return last?.distanceTo(here) < SAME_SPOT_PX ? finish() : use(place);
+}
+
+async function typedPlace() {
+  const [lon, lat] = await get("lon-lat", { text: typed.value }).catch((error) => {
+    throw new FieldError(typed, error.message.replace("LON,LAT", "a longitude and a latitude"));
   });
-  byId("finish").onclick = finish;
+  const bounds = openedLandscape()?.bounds;
+  if (!bounds || bounds.contains(placeOf([lon, lat]))) return placeOf([lon, lat]);
+  const swapped = bounds.contains(placeOf([lat, lon])) ? ` The longitude comes first: ${lat}, ${lon}.` : "";
+  throw new FieldError(typed, `${typed.value} is off the landscape.${swapped}`);
+}
+
+async function useTyped(event) {
+  event.preventDefault();
+  if (!typed.value.trim()) {
+    if (!byId("finish").hidden) return finish();
+    throw new FieldError(typed, "Type a longitude and a latitude, such as -121.76, 39.82.");
+  }
+  const place = await typedPlace();
+  map.panInside(place, { padding: [60, 60], animate: false });
+  if (TOOLS[chosen("tool")].corners) typed.value = "";
+  else typed.select();
+  return use(place);
+}
+
+/** `given` has a function for each tool, which is given a place or a GeoJSON geometry. */
+export function setUpDrawing(given) {
+  handlers = given;
+  map.on("click", ({ latlng, originalEvent }) => {
+    if (originalEvent.detail <= 1 || TOOLS[chosen("tool")].corners) point(latlng);
+  });
+  map.on("keypress", ({ originalEvent: { key, target } }) => {
+    if (key === "Enter" && target === byId("map")) point(map.getCenter());
+  });
+  typed.form.onsubmit = action(useTyped);
+  // These buttons go once they are used, and would take the focus with them.
+  const thenToMap = (work) => () => {
+    byId("map").focus({ preventScroll: true });
+    work();
+  };
+  byId("finish").onclick = thenToMap(finish);
+  byId("undo").onclick = thenToMap(() => setCorners(corners.slice(0, -1)));
   document.addEventListener("keydown", ({ key }) => key === "Escape" && setCorners([]));
   for (const radio of document.getElementsByName("tool"))
     radio.onchange = () => pickTool(radio.value);

@@ -7,7 +7,6 @@ import { boundsOf, map, shapesLayer } from "./map.js";
 const NONE = 65535;
 export const POSSIBLE = "#e8785a40";
 export const OTHER = "#1456c850";
-export const OTHER_CASE = "#0b7a6b";
 const [FRONT, OTHER_FRONT] = ["#3a0d12ff", "#1456c8ff"];
 
 /** As a pixel of ImageData, read as one little-endian number. */
@@ -32,7 +31,7 @@ export class FireLayer {
     this.image = new ImageData(width, height);
     this.pixels = new Uint32Array(this.image.data.buffer);
     this.onMap = L.svgOverlay(this.canvas, this.bounds, { pane: "fire" });
-    const style = { color: OTHER_CASE, weight: 3, fill: false, className: "other-case" };
+    const style = { className: "other-case" };
     this.otherCase = this.other_case && shapesLayer(this.other_case, style);
   }
 

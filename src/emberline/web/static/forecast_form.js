@@ -3,8 +3,12 @@
 import { post, turns, within } from "./api.js";
 import { byId, choose, chosen, fillList } from "./dom.js";
 import { dayAndTime, localPart, zoneOf } from "./format.js";
-import { checkForm, fillForm, forgetLastFile, readForm } from "./forms.js";
+import { checkForm, fillForm, forgetLastFile, readForm, setField } from "./forms.js";
 import { FieldError } from "./messages.js";
+import { offerWeatherStarts, resetStart, setStart } from "./start_time.js";
+import { units } from "./units.js";
+
+const OWN_FILES = { "weather.file": ["weather.csv"], "-assets": ["assets.gpkg", "assets.geojson"] };
 
 export const form = byId("forecast-form");
 /** The settings of an opened run that the form has no field for. */
@@ -12,16 +16,15 @@ let carried = {};
 let lastLandscape = "";
 const nextSpan = turns();
 
-export const conditions = () => readForm(form, carried);
+export function conditions() {
+  const request = readForm(form, carried);
+  const assets = [form["-assets"].value, ...(request.assets ?? [])].filter(Boolean);
+  return { ...request, assets, fought: chosen("-case") === "fought", units: units() };
+}
 
 export function checkComplete() {
   if (!form.landscape.value) throw new FieldError(form.landscape, "Choose a landscape first.");
   checkForm(form);
-}
-
-function setStart(time) {
-  form.start.value = localPart(time);
-  form.timezone.value = zoneOf(time) ?? form.timezone.value;
 }
 
 export function resetForm() {
@@ -29,31 +32,41 @@ export function resetForm() {
   form.reset();
   form["-unit"].value = unit;
   fillList("fetch-warnings", []);
-  const now = new Date();
-  setStart(`${new Date(now - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 16)}:00`);
-  form.timezone.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  resetStart();
   carry({});
-  showWeatherFields();
+  showFields();
 }
 
-export function takeSettings({ start, weather, ...settings }) {
+/** Whether a briefing is written, and in which units, stays as the page has it. */
+export function takeSettings({ start, weather = {}, fought, assets = [], ...settings }) {
   resetForm();
-  choose("-weather", weather.file ? "file" : "steady");
-  showWeatherFields();
-  setStart(start);
+  const hasWind = weather.wind_speed_ms !== undefined;
+  choose("-weather", weather.file ? "file" : hasWind ? "steady" : "none");
+  choose("-case", fought ? "fought" : "unfought");
+  setField(form["-assets"], assets[0] ?? "");
+  showFields();
+  setStart({ clock: localPart(start), zone: zoneOf(start) }, settings.landscape);
   lastLandscape = settings.landscape;
   if (!weather.file) delete weather.options;
-  carry(fillForm(form, { ...settings, weather }));
+  const { brief, units, ...rest } = settings;
+  carry(fillForm(form, { ...rest, weather, ...(assets[1] && { assets: assets.slice(1) }) }));
 }
 
-/** A landscape's own weather comes and goes with it. A station that was chosen apart stays. */
+/** The file of this field that lies in the landscape's folder, if there is one. */
+export function ownFile(field) {
+  const names = OWN_FILES[field].map((name) => `${form.landscape.value}/${name}`.replace(/^\.\//, ""));
+  return [...form[field].options].find(({ value }) => names.includes(value))?.value ?? "";
+}
+
+/** A landscape's own weather and assets come and go with it. Files that were chosen apart stay. */
 export function followLandscape() {
-  const list = form["weather.file"];
-  if (!list.value || list.value.startsWith(`${lastLandscape}/`)) {
-    const own = `${form.landscape.value}/weather.csv`.replace(/^\.\//, "");
-    list.value = [...list.options].some(({ value }) => value === own) ? own : "";
+  for (const field in OWN_FILES) {
+    const list = form[field];
+    if (list.value && !list.value.startsWith(`${lastLandscape}/`)) continue;
+    list.value = ownFile(field);
     forgetLastFile(list);
   }
+  form["-ignition"].value = "";
   lastLandscape = form.landscape.value;
   fillList("fetch-warnings", []);
   carry({});
@@ -63,17 +76,20 @@ export function carry(settings) {
   carried = settings;
   const inWords = (part) =>
     Object.entries(part).flatMap(([key, value]) =>
-      value?.constructor === Object ? inWords(value) : `${key} = ${value}`,
+      value?.constructor === Object ? inWords(value) : `${key.replaceAll("_", " ")} ${value}`,
     );
   const said = inWords(carried).join(", ");
   byId("carried").hidden = !said;
   byId("carried").firstChild.textContent = `Also from the opened run: ${said}.`;
 }
 
-export function showWeatherFields() {
+/** Only the fields and the words that go with what is chosen. */
+export function showFields() {
   byId("steady").disabled = chosen("-weather") !== "steady";
   byId("from-file").disabled = chosen("-weather") !== "file";
-  byId("weather-span").textContent = "";
+  byId("no-weather").hidden = chosen("-weather") !== "none";
+  byId("trigger-fields").disabled = !form["-assets"].value;
+  for (const name of ["unfought", "fought"]) byId(`if-${name}`).hidden = chosen("-case") !== name;
 }
 
 export async function showWeatherSpan() {
@@ -81,8 +97,9 @@ export async function showWeatherSpan() {
   // A file that needs the run's start to be read is judged by the forecast itself.
   const asked = file ? post("weather", { file, options }).catch(() => {}) : Promise.resolve();
   const span = await within(nextSpan(), asked);
-  if (!span) return;
-  const zone = zoneOf(span.last) ?? "in no stated zone";
-  byId("weather-span").textContent =
-    `From ${dayAndTime(span.first)} to ${dayAndTime(span.last)}, ${zone}.`;
+  const zone = span && (zoneOf(span.last) ?? "in no stated zone");
+  byId("weather-span").textContent = span
+    ? `From ${dayAndTime(span.first)} to ${dayAndTime(span.last)}, ${zone}.`
+    : "";
+  offerWeatherStarts(span);
 }

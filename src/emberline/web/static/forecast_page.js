@@ -1,44 +1,30 @@
 // From a click or a change of the form to a forecast on the map.
 
 import { remember } from "./address.js";
-import { get, job, turns, within } from "./api.js";
-import { byId, choose, chosen } from "./dom.js";
-import { pickTool, setUpDrawing } from "./drawing.js";
+import { afterClicksIn } from "./after_click.js";
+import { job, turns, within } from "./api.js";
+import { setUpBaseMap } from "./base_map.js";
+import { button, byId, choose, chosen } from "./dom.js";
+import { moveOnFrom, pickTool, setUpDrawing } from "./drawing.js";
+import * as shapes from "./drawn.js";
 import * as inputs from "./forecast_form.js";
-import { forgetLastFile, listFiles, onUpload, setField } from "./forms.js";
-import { boundsOf, closeLandscape, map, openLandscape, shapesLayer } from "./map.js";
-import { action, waiting } from "./messages.js";
+import { chooseFile, forgetLastFile, listFiles, onUpload, setField } from "./forms.js";
+import { boundsOf, closeLandscape, map, openLandscape } from "./map.js";
+import { action, Cancelled, say } from "./messages.js";
+import { showPlaces } from "./places.js";
 import * as view from "./run_view.js";
 import { listRuns, markShownRun, setUpSavedRuns } from "./saved_runs.js";
-
-const FIRE_STYLE = { color: "#fff", weight: 2, fillColor: "#1d2329", fillOpacity: 0.75 };
-const LINE_STYLE = { color: "#1456c8", weight: 5, className: "fire-line" };
-const BURNT_STYLE = { color: "#77726e", weight: 1, fillOpacity: 0.6, className: "burnt-out" };
-const SHAPE_FILE = /\.(shp|geojson|json|gpkg|km[lz]|gpx|tiff?)$/i;
+import { forgetOtherPlace, startButton } from "./start_time.js";
 
 const { form } = inputs;
-const drawn = L.layerGroup().addTo(map);
-const burntOut = L.layerGroup().addTo(map);
+const { collection, drawn, feature } = shapes;
 const nextTurn = turns();
 /** The paths of finished runs by their request, so that none is made twice. */
 const finished = new Map();
-/** `ignition` is as the API takes it, and `shapes` is how it looks. `doubts` are its warnings. */
-let fire = {};
-let lines = [];
-
-const collection = (features) => ({ type: "FeatureCollection", features });
-const feature = (geometry) => ({ type: "Feature", geometry });
-const point = (coordinates) => ({ ignition: coordinates, shapes: { type: "Point", coordinates } });
-
-function shapesOf(path) {
-  const crs = form["layers.crs"].value.trim();
-  return waiting("Reading the shapes", get("shapes", crs ? { path, crs } : { path }));
-}
 
 /** Cancel whatever would change the map, and give the signal of what comes next. */
 function supersede() {
   view.clearRun();
-  burntOut.clearLayers();
   showInAddress();
   return nextTurn();
 }
@@ -48,98 +34,117 @@ function showInAddress(run) {
   markShownRun();
 }
 
-function showDrawn() {
-  drawn.clearLayers();
-  if (fire.shapes) drawn.addLayer(shapesLayer(fire.shapes, FIRE_STYLE));
-  drawn.addLayer(shapesLayer(collection(lines), LINE_STYLE));
-  byId("clear-lines").hidden = !lines.length;
-}
-
+/** Gives whether the landscape lies apart from the one before. */
 async function showGround(signal) {
-  await openLandscape(inputs.conditions(), signal);
-  if (!form.burnt.value) return;
-  burntOut.addLayer(shapesLayer(await within(signal, shapesOf(form.burnt.value)), BURNT_STYLE));
+  const { landscape, ...given } = inputs.conditions();
+  const needsFuel = !given.fought && chosen("-weather") !== "none";
+  const opening = landscape ? openLandscape(landscape, given, needsFuel, signal) : closeLandscape();
+  try {
+    return (await Promise.all([opening, shapes.showBurnt(signal)]))[0];
+  } finally {
+    showPlaces(form["-assets"].value || inputs.ownFile("-assets"));
+  }
 }
 
-const requestWith = (fireLines) => ({
-  ...inputs.conditions(),
-  ignition: fire.ignition,
-  warnings: fire.doubts ?? [],
-  possible_starts: fire.possibleStarts ?? [],
-  fire_lines: collection(fireLines),
-});
+const request = (changes) => ({ ...inputs.conditions(), ...shapes.drawnRequest(), ...changes });
 
-async function runOf(request, signal) {
-  const key = JSON.stringify(request);
+async function runOf(asked, signal) {
+  const key = JSON.stringify(asked);
   const earlier = finished.has(key) && (await view.loadRun(finished.get(key)).catch(() => {}));
   signal.throwIfAborted();
   if (earlier?.is_fresh) return earlier;
-  const path = (await job("runs", request, signal)).run;
+  const path = (await job("runs", asked, signal)).run;
   finished.set(key, path);
   const [run] = await within(signal, Promise.all([view.loadRun(path), listRuns()]));
   return run;
 }
 
-async function forecast() {
-  const signal = supersede();
-  showDrawn();
-  if (form.landscape.value) await showGround(signal);
-  else closeLandscape();
-  if (!fire.ignition && chosen("tool") === "ask") pickTool("ignite");
-  if (!fire.ignition && lines.length) throw new Error("Click an ignition or draw a perimeter too.");
-  if (!fire.ignition) return;
+async function burn(signal) {
+  const { fire, line, active, cold } = drawn;
+  if (!fire.ignition) {
+    if (chosen("tool") === "ask") pickTool("ignite");
+    if (!(line.length + active.length + cold.length)) return;
+    throw new Error("Click an ignition or draw a perimeter too.");
+  }
   inputs.checkComplete();
-  const request = requestWith(lines);
-  const withoutLines = lines.length && requestWith([]);
-  view.showFirstOutline(await job("outlines", request, signal));
-  display(await runOf(request, signal));
+  const asked = request();
+  const withoutLines = line.length && request({ fire_lines: collection([]) });
+  view.showFirstOutline(await job("outlines", asked, signal));
+  moveOnFrom(fire.tool);
+  delete fire.tool;
+  display(await runOf(asked, signal));
   if (withoutLines) view.compareWith(await runOf(withoutLines, signal), "the run without lines");
 }
 
+function offerToRunAgain() {
+  const what = view.shownRun() ? "The run without lines, to compare with," : "The forecast";
+  if (!view.shownRun()) view.clearRun();
+  const again = button("Run again", action(forecast), "primary");
+  say(`${what} was cancelled.`, again);
+  again.focus({ preventScroll: true });
+}
+
+async function showFire(signal) {
+  const [{ fire }, start] = [drawn, await shapes.showFire(signal)];
+  if (start && fire.isNewFile) say("This file has the fire's own times.", startButton(start, "primary"));
+  delete fire.isNewFile;
+}
+
+async function forecast() {
+  const signal = supersede();
+  shapes.showMarks();
+  try {
+    const opening = showGround(signal).then((isElsewhere) => isElsewhere && forgetOtherPlace());
+    await Promise.all([opening, showFire(signal)]);
+    await burn(signal);
+  } catch (error) {
+    if (!(error instanceof Cancelled) || signal.aborted) throw error;
+    offerToRunAgain();
+  }
+}
+
 function display(run) {
-  view.showRun(run);
+  view.showRun({ ...run, canChange: Boolean(drawn.fire.ignition) });
   showInAddress(run.path);
 }
 
 /** Show a saved run, and take its settings so that it can be changed. */
-export async function openRun(path) {
+export async function openRun(path, tool = "ask") {
   const signal = supersede();
-  pickTool("ask");
+  pickTool(tool);
   const run = await within(signal, view.loadRun(path));
-  [fire, lines] = [{}, []];
+  shapes.forgetDrawn();
   try {
     await takeInputs(run, signal);
   } catch (error) {
     signal.throwIfAborted();
-    [fire, lines] = [{}, []];
+    shapes.forgetDrawn();
     inputs.resetForm();
-    closeLandscape();
+    await Promise.all([showGround(signal), showFire(signal)]);
     run.warnings.push(`This run has no relief here, and cannot be changed. ${error.message}`);
   }
-  showDrawn();
+  shapes.showMarks();
   display(run);
   const bounds = boundsOf(run.layer.likely_bounds);
   map.invalidateSize().fitBounds(bounds, { animate: false, maxZoom: 16 });
-  for (const id of ["result", "tools"]) byId(id).scrollIntoView({ block: "nearest" });
+  for (const id of ["headline", "tools"]) byId(id).scrollIntoView({ block: "nearest" });
+  if (!document.activeElement.checkVisibility() || document.activeElement === document.body) {
+    byId("headline").focus({ preventScroll: true });
+  }
   await Promise.all([listRuns(), inputs.showWeatherSpan()]);
 }
 
-async function takeInputs(run, signal) {
-  if (!run.settings) throw new Error("Its inputs are not in the workspace.");
-  const { ignition, barriers, warnings, possible_starts, ...settings } = run.settings;
-  inputs.takeSettings({ start: run.start, hours: run.duration / 60, ...settings });
-  await showGround(signal);
-  if (barriers) lines = (await within(signal, shapesOf(barriers))).features;
-  if (!ignition) {
-    run.warnings.push("A forecast made from this page does not keep this calibration's fit.");
-    return;
-  }
-  fire = Array.isArray(ignition)
-    ? point(ignition)
-    : { ignition, shapes: await within(signal, shapesOf(ignition)) };
-  fire.doubts = warnings;
-  fire.possibleStarts = possible_starts;
-  finished.set(JSON.stringify(requestWith(lines)), run.path);
+async function takeInputs({ settings, ...run }, signal) {
+  if (!settings) throw new Error("Its inputs are not in the workspace.");
+  const period = { start: run.start, hours: run.duration / 60 };
+  inputs.takeSettings({ ...period, ...shapes.withoutDrawn(settings) });
+  form["-ignition"].value = settings.ignition;
+  if (form["-ignition"].selectedIndex < 0) form["-ignition"].value = "";
+  await Promise.all([showGround(signal), shapes.takeDrawn(settings, signal)]);
+  await showFire(signal);
+  const written = { brief: Boolean(settings.brief), units: run.units };
+  if (settings.ignition) finished.set(JSON.stringify(request(written)), run.path);
+  else run.warnings.push("A forecast made from this page does not keep this calibration's fit.");
 }
 
 /** Choose a landscape, and its own weather if it has any. */
@@ -164,63 +169,80 @@ export async function forecastAlert({ file, index }) {
   await openRun(run);
 }
 
-async function changed({ target }) {
+function changed({ target }) {
   if (target === form.landscape) {
-    [fire, lines] = [{}, []];
+    shapes.forgetDrawn();
     inputs.followLandscape();
     pickTool("ignite");
   }
-  inputs.showWeatherFields();
-  await Promise.all([forecast(), inputs.showWeatherSpan()]);
+  if (target === form["-ignition"]) {
+    drawn.fire = target.value ? { ignition: target.value, tool: chosen("tool"), isNewFile: true } : {};
+  }
+  inputs.showFields();
+  return Promise.all([forecast(), inputs.showWeatherSpan()]);
 }
 
-function light(given) {
-  fire = given;
-  pickTool("ask");
+function light(ignition) {
+  drawn.fire = { ignition, tool: chosen("tool") };
+  form["-ignition"].value = "";
   return forecast();
 }
 
-function setLines(features) {
-  lines = features;
+function mark(kind, features) {
+  drawn[kind] = [...drawn[kind], ...features];
   return forecast();
 }
 
-const shapeFile = (files) => files.find((file) => SHAPE_FILE.test(file)) ?? files[0];
-
-async function loadPerimeter({ files }) {
-  await light({ ignition: shapeFile(files), shapes: await shapesOf(shapeFile(files)) });
+function unmark(...kinds) {
+  for (const kind of kinds) drawn[kind] = [];
+  byId("map").focus({ preventScroll: true });
+  return forecast();
 }
 
-async function loadLines({ files }) {
-  const { features } = await shapesOf(shapeFile(files));
-  await setLines([...lines, ...features]);
+async function loadShapes({ main: file }) {
+  const kind = chosen("tool");
+  if (kind in drawn) await mark(kind, await shapes.readMarks(kind, file));
+  else chooseFile(form["-ignition"], file);
 }
 
 async function openDemo() {
   const signal = supersede();
   const { run } = await job("demo", {}, signal);
   await within(signal, listFiles());
-  await openRun(run);
+  await openRun(run, "ignite");
   await job("demo?cameras=true");
+}
+
+/** A button that changes the form and forecasts again. */
+function onPress(id, change) {
+  byId(id).onclick = action(() => {
+    change();
+    inputs.showFields();
+    byId("outcome").focus({ preventScroll: true });
+    return forecast();
+  });
 }
 
 export async function setUpForecasts() {
   inputs.resetForm();
-  form.onchange = action(changed);
+  form.onchange = afterClicksIn(form)(action(changed));
   form.onsubmit = (event) => event.preventDefault();
+  const marker = (kind) => action((line) => mark(kind, [feature(line)]));
   setUpDrawing({
-    ignite: action((place) => light(point(place))),
-    perimeter: action((area) => light({ ignition: collection([feature(area)]), shapes: area })),
-    line: action((line) => setLines([...lines, feature(line)])),
-    ask: action(view.tellArrival),
+    ignite: action(light),
+    perimeter: action((area) => light(collection([feature(area)]))),
+    line: marker("line"),
+    active: marker("active"),
+    cold: marker("cold"),
+    ask: action(view.askArrival),
   });
-  onUpload(byId("load-perimeter").lastChild, loadPerimeter);
-  onUpload(byId("load-line").lastChild, loadLines);
-  byId("clear-lines").onclick = action(() => setLines([]));
-  byId("drop-carried").onclick = action(() => {
-    inputs.carry({});
-    return forecast();
-  });
+  setUpBaseMap();
+  onUpload(byId("load-shapes").lastChild, loadShapes);
+  byId("clear-lines").onclick = action(() => unmark("line"));
+  byId("clear-marks").onclick = action(() => unmark("active", "cold"));
+  onPress("drop-carried", () => inputs.carry({}));
+  onPress("write-briefing", () => (form.brief.checked = true));
+  onPress("show-other-case", () => choose("-case", view.shownRun().fought ? "unfought" : "fought"));
   byId("demo").onclick = byId("welcome-demo").onclick = action(openDemo);
   await setUpSavedRuns({ open: openRun, openGround, close: supersede });
 }

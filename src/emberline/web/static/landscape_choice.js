@@ -1,10 +1,11 @@
 // Landscapes that are uploaded or fetched.
 
-import { job } from "./api.js";
+import { job, post } from "./api.js";
 import { byId, choose, fillList } from "./dom.js";
 import { form } from "./forecast_form.js";
 import { checkForm, chooseFile, listFiles, onUpload, readForm } from "./forms.js";
 import { action } from "./messages.js";
+import { inLikelyZone, nowIn, setStart } from "./start_time.js";
 
 const RASTER = /\.(tiff?|asc|bil|hgt|jp2)$/i;
 const ELEVATION = /(elev|dem|dtm)[^/]*$/i;
@@ -28,7 +29,9 @@ async function fetchPlace(event) {
   const request = readForm(event.target);
   const { landscape, weather, warnings } = await job("fetch", request);
   await listFiles();
-  if (request.day) form.start.value = `${request.day}T12:00`;
+  const span = weather && (await post("weather", { file: weather }));
+  const zone = span ? inLikelyZone(span.last).zone : form.timezone.value;
+  setStart({ clock: request.day ? `${request.day}T12:00` : nowIn(zone), zone }, landscape);
   if (weather) choose("-weather", "file");
   form["weather.file"].value = "";
   chooseFile(form.landscape, landscape);

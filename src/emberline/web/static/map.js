@@ -1,8 +1,10 @@
 // The map, and the landscape beneath everything else on it.
 
 import { address, get, within } from "./api.js";
-import { byId, colourKey } from "./dom.js";
+import { byId, colourKey, element } from "./dom.js";
+import { length } from "./format.js";
 import { waiting } from "./messages.js";
+import { onUnitsChange } from "./units.js";
 
 export const map = L.map("map", {
   attributionControl: false,
@@ -14,10 +16,14 @@ export const map = L.map("map", {
 L.control.zoom({ position: "topright" }).addTo(map);
 L.control.scale().addTo(map);
 map.createPane("fire").style.zIndex = 300;
-new ResizeObserver(() => byId("map").offsetWidth && map.invalidateSize()).observe(byId("map"));
+// The legend and the timeline come and go below the map, and what is on it must not move.
+const fitToBox = () => byId("map").offsetWidth && map.invalidateSize({ pan: false });
+new ResizeObserver(fitToBox).observe(byId("map"));
 
 const ground = L.layerGroup().addTo(map);
-let opened, fuel;
+let opened, fuel, lastBounds;
+
+export const openedLandscape = () => opened;
 
 export const boundsOf = ([west, south, east, north]) =>
   L.latLngBounds([south, west], [north, east]);
@@ -30,12 +36,13 @@ export function placeOf([lon, lat]) {
 
 export const lonLatOf = (place) => [place.wrap().lng, place.lat].map((part) => +part.toFixed(6));
 
-export const shapesLayer = (shapes, style) =>
+export const shapesLayer = (shapes, style, pane = "overlayPane") =>
   L.geoJSON(shapes, {
     style,
+    pane,
     interactive: false,
     coordsToLatLng: placeOf,
-    pointToLayer: (_, place) => dot(place, "#1d2329"),
+    pointToLayer: (_, place) => dot(place, "#1d2329", { interactive: false, pane }),
   });
 
 export const dot = (place, fillColor, options = { interactive: false }) =>
@@ -48,9 +55,26 @@ export const dot = (place, fillColor, options = { interactive: false }) =>
     ...options,
   });
 
+/** It is also read out, since the focus stays where the question was asked. */
+export function showPopup(place, title, lines, footnote = "") {
+  const content = element(
+    "div",
+    {},
+    element("b", {}, title),
+    ...lines.map((line) => element("p", {}, line)),
+    element("p", { className: "muted" }, footnote),
+  );
+  const maxWidth = Math.min(map.getSize().x - 110, 300);
+  const clear = { autoPanPaddingTopLeft: [10, 50], autoPanPaddingBottomRight: [50, 10] };
+  map.openPopup(content, placeOf(place), { maxWidth, ...clear });
+  byId("answer").textContent = [title, ...lines].join(" ");
+}
+
 export function showMap() {
   byId("welcome").hidden = true;
-  byId("tools").hidden = byId("legend").hidden = false;
+  for (const id of ["tools", "on-map", "legend"]) byId(id).hidden = false;
+  byId("map").inert = false;
+  fitToBox();
 }
 
 export function closeLandscape() {
@@ -59,12 +83,9 @@ export function closeLandscape() {
   byId("landscape-facts").textContent = "";
 }
 
-/** The view moves only if the landscape is another one. */
-export async function openLandscape(
-  { landscape: path, layers = {}, fuel: { fmd = "" } = {} },
-  signal,
-) {
-  const query = { path, layers: JSON.stringify(layers), fmd };
+/** The view moves only for another landscape. Gives whether it lies apart from the last. */
+export async function openLandscape(path, { layers = {}, fuel: given }, needs_fuel, signal) {
+  const query = { path, layers: JSON.stringify(layers), fmd: given?.fmd ?? "", needs_fuel };
   const isNew = opened?.path !== path;
   if (isNew) closeLandscape();
   const asked = waiting("Opening the landscape", get("landscape", query));
@@ -75,12 +96,15 @@ export async function openLandscape(
   // In the tiles' address, so that the browser keeps none of an earlier state of the files.
   query.stamp = facts.stamp;
   const key = JSON.stringify(query);
-  if (opened?.key === key) return;
+  if (opened?.key === key) return false;
   closeLandscape();
-  opened = { path, key, bounds: boundsOf(facts.bounds) };
+  opened = { path, key, query, facts, bounds: boundsOf(facts.bounds) };
+  const isElsewhere = lastBounds && !lastBounds.intersects(opened.bounds);
+  lastBounds = opened.bounds;
   showMap();
   if (isNew) map.fitBounds(opened.bounds, { animate: false });
   showGround(facts, query);
+  return isElsewhere;
 }
 
 function showGround(facts, query) {
@@ -102,9 +126,14 @@ function showGround(facts, query) {
   const keys = Object.entries(facts.fuels).map(([label, colour]) => colourKey(colour, label));
   byId("fuel-keys").replaceChildren(...keys);
   showFuel();
-  const [rows, columns] = facts.shape.map((count) => count.toLocaleString("en"));
-  byId("landscape-facts").textContent =
-    `${columns} × ${rows} cells of ${+facts.cell_size_m.toPrecision(3)} m.`;
+  describeGround();
+}
+
+function describeGround() {
+  if (!opened) return;
+  const { shape, cell_size_m } = opened.facts;
+  const [rows, columns] = shape.map((count) => count.toLocaleString("en"));
+  byId("landscape-facts").textContent = `${columns} × ${rows} cells of ${length(cell_size_m)}.`;
 }
 
 function showFuel() {
@@ -115,3 +144,5 @@ function showFuel() {
 }
 
 byId("show-fuel").onchange = showFuel;
+byId("to-map").onclick = () => byId(byId("map").inert ? "welcome-demo" : "typed-place").focus();
+onUnitsChange(describeGround);

@@ -1,0 +1,77 @@
+// Who the forecast threatens: a table, numbered marks on the map, and trigger lines.
+
+import { button, byId, element, fillList } from "./dom.js";
+import { markKey, setKeys } from "./legend.js";
+import { map, placeOf, shapesLayer, showPopup } from "./map.js";
+import { building } from "./places.js";
+
+const FIRST_ROWS = 8;
+const IF_UNFOUGHT = "reached if nobody fights it";
+
+const marks = L.layerGroup().addTo(map);
+
+const about = ({ kind, probability, is_reached_if_unfought }) =>
+  is_reached_if_unfought && probability < 0.5 ? `${kind}, ${IF_UNFOUGHT}` : kind;
+
+function showOnMap(threat) {
+  const { name, chance, early, likely, median, place } = threat;
+  byId("map").scrollIntoView({ block: "nearest" });
+  map.panInside(placeOf(place), { padding: [80, 80], animate: false });
+  const times = `Early ${early}, likely ${likely}, median ${median}.`;
+  showPopup(place, `${name} (${about(threat)})`, [`Chance of being reached: ${chance}.`, times]);
+}
+
+function row(threat, index) {
+  const name = button(threat.name, () => showOnMap(threat), "link");
+  const number = element("span", { className: "pin" }, index + 1);
+  return element(
+    "tr",
+    { hidden: index >= FIRST_ROWS },
+    element("td", {}, number),
+    element("th", { scope: "row" }, name, element("div", { className: "muted" }, about(threat))),
+    ...[threat.chance, threat.early, threat.likely].map((text) => element("td", {}, text)),
+  );
+}
+
+function pin({ place }, index) {
+  const icon = L.divIcon({ html: `${index + 1}`, className: "pin", iconSize: [18, 18] });
+  const zIndexOffset = -1000 * index;
+  return L.marker(placeOf(place), { icon, zIndexOffset, interactive: false, keyboard: false });
+}
+
+function triggerInWords({ name, lead_hours, chance, is_crossed, early }) {
+  const lead = `${name}, ${lead_hours} h to leave`;
+  if (is_crossed) return `${lead}: the fire is ALREADY inside its trigger line.`;
+  if (early) return `${lead}: its trigger line may be crossed by ${early}.`;
+  return `${lead}: the chance that fire crosses its trigger line is ${chance}.`;
+}
+
+const triggerLine = ({ zone }) => shapesLayer(zone, { className: "trigger-line" });
+
+/** With nothing, take them away. */
+export function showThreats(threats) {
+  marks.clearLayers();
+  byId("threats").hidden = !threats;
+  if (!threats) return setKeys("threat", []);
+  const { rows, more, tally, buildings, triggers } = threats;
+  const [table, all] = [byId("threat-table"), byId("all-threats")];
+  table.hidden = !rows.length;
+  table.tBodies[0].replaceChildren(...rows.map(row));
+  const others = more ? ` Another ${more.toLocaleString("en")} have some chance.` : "";
+  byId("threat-tally").textContent = `${tally}${others}`;
+  fillList("triggers", triggers.map(triggerInWords));
+  const pins = rows.map(pin);
+  const shapes = [...buildings.map((place) => building(place, "#0b2a6b", 2)), ...triggers.map(triggerLine)];
+  for (const mark of [...shapes, ...pins.slice(0, FIRST_ROWS)]) marks.addLayer(mark);
+  Object.assign(all, { hidden: rows.length <= FIRST_ROWS, textContent: `Show all ${rows.length}` });
+  all.onclick = () => {
+    for (const each of table.tBodies[0].rows) each.hidden = false;
+    for (const mark of pins) marks.addLayer(mark);
+    table.tBodies[0].rows[FIRST_ROWS].querySelector("button").focus();
+    all.hidden = true;
+  };
+  setKeys("threat", [
+    buildings.length && markKey("threatened", "building, 10% or more"),
+    triggers.length && markKey("trigger-line", `trigger line, ${triggers[0].lead_hours} h to leave`),
+  ]);
+}
