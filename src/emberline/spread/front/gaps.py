@@ -18,7 +18,7 @@ from emberline.runtime.seeds import keyed_uniform
 from emberline.spread.front.stencil import REACH
 from emberline.spread.inputs.start import HOLDING_WIDTH_M
 
-OPEN, BESIDE_A_GAP, BARE, LINE, SEALED, HOLDS = 0, 1, 2, 3, 254, 255
+OPEN, BESIDE_BARE, BESIDE_A_LINE, BARE, LINE, SEALED, HOLDS = 0, 1, 2, 3, 4, 254, 255
 """A cell's code. Those from `LINE` on are barriers of rising width. Only embers cross one that is
 `SEALED`, and nothing one that `HOLDS`."""
 
@@ -53,8 +53,9 @@ def line_codes(width_m: ArrayLike) -> NDArray[np.uint8]:
 
 def mark_beside(codes: NDArray[np.uint8]) -> None:
     """Flag the open cells from which flames have something to cross."""
-    beside = with_neighbours((codes >= BARE) & (codes < SEALED))
-    np.maximum(codes, beside.view(np.uint8), out=codes)
+    is_gap = (codes >= BARE) & (codes < SEALED)
+    beside = is_gap.view(np.uint8) + (is_gap & (codes >= LINE))
+    np.maximum(codes, with_neighbours(beside), out=codes)
 
 
 @inlined

@@ -28,6 +28,7 @@ from emberline.spread.front.cell_fire import (
 )
 from emberline.spread.front.gaps import (
     BARE,
+    BESIDE_BARE,
     OPEN,
     flame_reach_m,
     gap_luck,
@@ -333,8 +334,12 @@ def _throw_embers(
     (row, column), stride = _row_column(ground.columns, cell), ground.columns + 2 * REACH
     seed, key = conditions.seed, ((row + ground.origin_row) << 32) + column + ground.origin_column
     expected = conditions.embers_per_mw_m[period] * min(intensity_kw_m / 1000, _MOST_EMBER_MW_M)
-    for ember in range(int(expected + keyed_uniform(seed, key, 0))):
-        wind_x, wind_y = _carrying_wind(front, row, column, period)
+    count = int(expected + keyed_uniform(seed, key, 0))
+    if count == 0:
+        return
+    wind_x, wind_y = _carrying_wind(front, row, column, period)
+    wind_ms = direction(wind_x, wind_y)[0]
+    for ember in range(count):
         draw = 4 * ember + 1
         first, second = keyed_uniform(seed, key, draw), keyed_uniform(seed, key, draw + 1)
         east_m, north_m = ember_offset_m(
@@ -345,8 +350,8 @@ def _throw_embers(
         if 0 <= to_row < ground.rows and 0 <= to_column < ground.columns:
             down, right = int(to_row) - row, int(to_column) - column
             target = cell + down * stride + right
-            flight_m = math.hypot(right * ground.cell_width_m, down * ground.cell_height_m)
-            lights_s = now + flight_m / max(math.hypot(wind_x, wind_y), 0.1) + SPOT_DELAY_S
+            flight_m = direction(right * ground.cell_width_m, down * ground.cell_height_m)[0]
+            lights_s = now + flight_m / max(wind_ms, 0.1) + SPOT_DELAY_S
             if lights_s < space.clock_s[target]:
                 head_s_m = min(_head_s_m(fire), _head_s_m(_fire(front, target, period)))
                 lights_s = max(lights_s, now + flight_m * head_s_m / conditions.ember_lead)
@@ -377,6 +382,10 @@ def _cross_gaps(
     wind_x, wind_y = _carrying_wind(front, row, column, period)
     north_m = (row + ground.origin_row) * ground.cell_height_m
     luck = gap_luck(conditions.seed, (column + ground.origin_column) * ground.cell_width_m, north_m)
+    if space.gaps[np.uint64(cell)] == BESIDE_BARE:
+        most_m = luck * flame_reach_m(edge_kw_m, fire[3] < 0.0, direction(wind_x, wind_y)[0])
+        if most_m < min(ground.cell_width_m, ground.cell_height_m):
+            return
     drift, heading_x, heading_y = direction(fire[1], fire[2])
     for way in range(9):
         east, north = way % 3 - 1, way // 3 - 1
