@@ -80,9 +80,9 @@ def test_a_restart_half_way_changes_little(plain, fuel, kmh, cells, inferred):
 @given(fuels, winds, run_cells, seeds)
 def test_more_wind_drier_fuel_or_more_time_never_gives_less_fire(plain, fuel, kmh, cells, seed):
     damp, dry = (FuelSettings(dead_moisture=(pct, pct + 1, pct + 2)) for pct in (8, 5))
-    case = Case(plain, fuel, kmh, cells, settings=damp)
+    case = Case(plain, fuel, kmh, cells, hours=1, settings=damp)
     less = case.forecast(seed)
-    for change in {"kmh": kmh * 1.2}, {"settings": dry}, {"hours": 3.5}:
+    for change in {"kmh": kmh * 1.2}, {"settings": dry}, {"hours": 7 / 6}:
         more = case.forecast(seed, **change)
         assert more.head_m >= less.head_m and more.burned_ha >= less.burned_ha
 
@@ -92,7 +92,7 @@ def test_more_wind_drier_fuel_or_more_time_never_gives_less_fire(plain, fuel, km
     ("slow", "fast"), [("TU5", "GR2"), ("TL8", "GS2"), ("GR1", "GR7"), ("SH2", "SH5")]
 )
 def test_a_much_slower_fuel_stays_much_slower_in_a_gale_too(plain, slow, fast, kmh):
-    cases = [Case(plain, fuel_code(name), kmh, 25) for name in (slow, fast)]
+    cases = [Case(plain, fuel_code(name), kmh, 25, hours=1) for name in (slow, fast)]
     by_law = cases[1].law_ms / cases[0].law_ms
     slow_m, fast_m = (case.forecast().head_m for case in cases)
     assert by_law > 3.5 and fast_m / slow_m >= 0.6 * by_law
