@@ -285,6 +285,7 @@ OWN = {
         --ignition=-121.5,40.2
         --start=2024-08-02T16:00-07:00
         --engine=automaton
+        --scheduler=nowhere is told
         --layer=roads=density.tif --model=roads.json --layer=roads=ndvi.tif""",
     "spread repeat": "--threads=1",
     "spread calibrate": """
@@ -298,6 +299,7 @@ OWN = {
         --scheduler=nowhere --threads=1 is told""",
     "spread plan": f"""{FIRE_DAYS}--budget=2ha
         --width=90
+        --scheduler=nowhere is told
         --out=homes.gpkg is told
         --reduce=area --assets=homes.gpkg""",
     "spread train": f"""

@@ -208,6 +208,7 @@ def plan_breaks(
     fires: int = 2000,
     *,
     threads: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
     **settings: Any,
 ) -> PlannedBreaks:
@@ -223,6 +224,8 @@ def plan_breaks(
         How many fires to plan on. The plan is judged on as many others.
     threads : int, optional
         Default: one for each core. The result does not depend on it.
+    scheduler : str, optional
+        The address of a Dask cluster to run on.
     progress : callable, optional
         Called with a stage's name, the steps done and the steps in all.
 
@@ -241,4 +244,5 @@ def plan_breaks(
     """
     given = {"weather": weather, "hours": hours, "budget": budget, "fires": fires, **settings}
     asked = from_names(PlanSettings, landscape_settings(landscape, given))
-    return PlannedBreaks(**vars(run_plan(asked, asked.budget, threads=threads, progress=progress)))
+    run = run_plan(asked, asked.budget, threads=threads, scheduler=scheduler, progress=progress)
+    return PlannedBreaks(**vars(run))

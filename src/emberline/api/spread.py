@@ -29,6 +29,7 @@ def forecast(
     start: str | datetime,
     hours: float,
     threads: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
     **settings: Any,
 ) -> FireForecast:
@@ -51,6 +52,8 @@ def forecast(
         How many hours ahead to forecast.
     threads : int, optional
         Default: one for each core. The result does not depend on it.
+    scheduler : str, optional
+        The address of a Dask cluster to run on.
     progress : callable, optional
         Called with a stage's name, the steps done and the steps in all.
 
@@ -71,7 +74,8 @@ def forecast(
     """
     given = {"ignition": ignition, "weather": weather, "start": start, "hours": hours, **settings}
     chosen = from_names(RunSettings, landscape_settings(landscape, given))
-    return FireForecast(**vars(run_spread(chosen, threads=threads, progress=progress)))
+    run = run_spread(chosen, threads=threads, scheduler=scheduler, progress=progress)
+    return FireForecast(**vars(run))
 
 
 @lists_settings(CalibrationSettings)

@@ -30,14 +30,20 @@ def risk(
 
 
 def plan(
-    settings: PlanSettings, out: Out, threads: Threads = None, verbose: Verbose = False
+    settings: PlanSettings,
+    out: Out,
+    scheduler: Scheduler = None,
+    threads: Threads = None,
+    verbose: Verbose = False,
 ) -> None:
     """Choose the fuel breaks or crew lines that do most for a budget."""
     from emberline.report.plan import comparison, headline
     from emberline.workflows.spread_plan import run_plan
 
     with progress_bars() as progress:
-        result = run_plan(settings, settings.budget, out, threads=threads, progress=progress)
+        result = run_plan(
+            settings, settings.budget, out, threads=threads, scheduler=scheduler, progress=progress
+        )
     show_notes("Assumed", result.assumptions if verbose else ())
     show_notes("Warning", result.warnings)
     for name, saved, share in comparison(result)[1:]:

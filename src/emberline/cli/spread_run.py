@@ -6,19 +6,25 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from emberline.cli.console import Verbose, progress_bars, show_notes
-from emberline.cli.work_options import Out, Threads
+from emberline.cli.work_options import Out, Scheduler, Threads
 from emberline.spread.settings import CalibrationSettings, RunSettings
 
 if TYPE_CHECKING:
     from emberline.workflows.spread_run import SpreadRun
 
 
-def run(settings: RunSettings, out: Out, threads: Threads = None, verbose: Verbose = False) -> None:
+def run(
+    settings: RunSettings,
+    out: Out,
+    scheduler: Scheduler = None,
+    threads: Threads = None,
+    verbose: Verbose = False,
+) -> None:
     """Forecast where a fire will go."""
     from emberline.workflows.spread_run import run_spread
 
     with progress_bars() as progress:
-        result = run_spread(settings, out, threads=threads, progress=progress)
+        result = run_spread(settings, out, threads=threads, scheduler=scheduler, progress=progress)
     show_forecast(result, out, verbose)
 
 

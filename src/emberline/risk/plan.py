@@ -9,27 +9,24 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from emberline.geo.windows import with_neighbours
 from emberline.risk.assets import ValuedAssets
-from emberline.risk.planner import Objective, Planner, cells_of
+from emberline.risk.plan_fires import Objective, SearchJob, TrialJob, in_batches, marked
+from emberline.risk.planner import Planner, cells_of
 from emberline.risk.result import mean_and_error
 from emberline.risk.simulated_fires import FireSet
-from emberline.risk.travel_routes import flame_classes
 from emberline.runtime.arrays import Floats, Floats32, Integers, Mask
-from emberline.runtime.parallel import map_in_order
+from emberline.runtime.journal import NOT_KEPT, Arrays, Journal, add_up
 from emberline.runtime.progress import Progress, silent
 from emberline.runtime.seeds import generator
+from emberline.runtime.workers import LOCAL, Workers
 from emberline.spread.breaks import HEADINGS, Break, BreakCutter, Segment
-from emberline.spread.front.stencil import REACH
-from emberline.spread.perturbations import Burn, threads_for
+from emberline.spread.perturbations import workers_for
 from emberline.spread.risk_settings import Budget
 
 RANDOM_LAYOUTS = 5
 PLAN, HIGHEST, RANDOM = "The plan", "Cells of highest burn probability", "Random breaks"
 _RANDOM_STREAM = 2**32 + 1
 _MOST_RANDOM_TRIES = 2000
-# Flames over 2.4 m, which machines cannot hold.
-_FIRST_FIERCE_CLASS = 2
 
 
 class PlanTrial(NamedTuple):
@@ -85,7 +82,7 @@ class BreakPlan:
 
     @cached_property
     def treated(self) -> Mask:
-        return _marked(cells_of(self.breaks), self.fires.fuel)
+        return marked(cells_of(self.breaks), self.fires.fuel)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -121,21 +118,25 @@ def make_plan(
     assets: ValuedAssets | None = None,
     *,
     protect_assets: bool = False,
-    threads: int | None = None,
+    workers: Workers = LOCAL,
+    journal: Journal = NOT_KEPT,
     progress: Progress = silent,
 ) -> BreakPlan:
     """Plan on the first `count` fires, and judge on the next `count`."""
     grid = fires.landscape.grid
     objective = Objective(grid.cell_area_ha, assets if protect_assets else None)
     cutter = BreakCutter(grid, budget)
-    planner = Planner(fires, count, objective, cutter, threads)
-    breaks = planner.plan(progress)
+    search = SearchJob(fires, objective, cutter.line_m)
+    with workers_for(fires.fuel.size, workers).running(search) as (run, at_once):
+        planner = Planner(search, count, cutter, run, at_once, journal)
+        breaks = planner.plan(progress)
     treated, random = cells_of(breaks), generator(fires.seed, _RANDOM_STREAM)
     likeliest = np.argsort(-planner.burns, kind="stable")[: len(treated)]
     chance = (random_breaks(breaks, cutter, fires.fuel, random) for _ in range(RANDOM_LAYOUTS))
     layouts = [treated, likeliest, *map(cells_of, chance)]
-    fresh = range(count, 2 * count)
-    trial = _judge(fires, fresh, layouts, cutter.line_m, objective, assets, threads, progress)
+    fresh = [*in_batches(range(count, 2 * count), fires)]
+    job = TrialJob(fires, objective, cutter.line_m, fresh, layouts, assets)
+    trial = _judge(job, workers, journal, progress)
     return BreakPlan(fires, assets, objective, cutter, breaks, trial)
 
 
@@ -156,48 +157,23 @@ def random_breaks(
     return pieces
 
 
-def _judge(
-    fires: FireSet,
-    numbers: range,
-    layouts: Sequence[Integers],
-    line_m: float | None,
-    objective: Objective,
-    assets: ValuedAssets | None,
-    threads: int | None,
-    progress: Progress,
-) -> PlanTrial:
-    grounds = [fires.ground.without(cells, line_m) for cells in layouts]
-    threads = threads_for(fires.fuel.size * len(grounds), threads)
-    near = [_marked(cells, fires.fuel, REACH).ravel() for cells in layouts]
-
-    def burn_on_each(fire: int) -> tuple[Burn, Burn, list[float]]:
-        before = fires.burn(fire)
-        after = [
-            fires.burn(fire, ground) if close[before.cells].any() else before
-            for ground, close in zip(grounds, near, strict=True)
-        ]
-        return before, after[0], [objective.loss(burn) for burn in (before, *after)]
-
-    trial = PlanTrial(
-        np.zeros((len(numbers), 1 + len(layouts))),
-        np.zeros((2, fires.fuel.size), np.int64),
-        np.zeros(fires.fuel.size, np.int64),
-        np.zeros((2, len(assets.names) if assets else 0), np.int64),
+def _judge(job: TrialJob, workers: Workers, journal: Journal, progress: Progress) -> PlanTrial:
+    count, size = sum(map(len, job.batches)), job.fires.fuel.size
+    empty = PlanTrial(
+        np.zeros((count, 1 + len(job.layouts))),
+        np.zeros((2, size), np.int64),
+        np.zeros(size, np.int64),
+        np.zeros((2, len(job.assets.names) if job.assets else 0), np.int64),
     )
-    for row, (before, after, losses) in enumerate(map_in_order(burn_on_each, numbers, threads)):
-        trial.losses[row] = losses
-        trial.fierce[before.cells[flame_classes(before) >= _FIRST_FIERCE_CLASS]] += 1
-        for stage, burn in enumerate((before, after)):
-            trial.burns[stage, burn.cells] += 1
-            if assets:
-                trial.reached[stage, assets.damage(burn.cells).reached] += 1
-        progress("Judging on fresh fires", row + 1, len(numbers))
-    return trial
 
+    def add(totals: Arrays, batch: Arrays) -> None:
+        totals["losses"][batch["fires"] - job.batches[0][0]] = batch["losses"]
+        for name in "burns", "fierce", "reached":
+            np.add.at(totals[name].ravel(), batch[name], 1)
 
-def _marked(cells: Integers, like: Mask, margin: int = 0) -> Mask:
-    marked = np.zeros_like(like)
-    marked.flat[cells] = True
-    for _ in range(margin):
-        marked = with_neighbours(marked)
-    return marked
+    def show(batches: int) -> None:
+        progress("Judging on fresh fires", min(batches * len(job.batches[0]), count), count)
+
+    workers = workers_for(size * len(job.layouts), workers)
+    journal = journal.within(*(cells.tobytes() for cells in job.layouts))
+    return PlanTrial(**add_up(job, len(job.batches), empty._asdict(), add, workers, journal, show))

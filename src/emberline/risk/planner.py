@@ -6,22 +6,23 @@ each is built in turn, and the fires that meet it are burned again.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from emberline.risk.assets import ValuedAssets
-from emberline.risk.simulated_fires import FireSet
-from emberline.risk.travel_routes import downstream
+from emberline.risk.plan_fires import Losses, Route, Routes, SearchJob, in_batches
 from emberline.runtime.arrays import Floats, Floats32, Integers
 from emberline.runtime.compiled import kernel
+from emberline.runtime.journal import Journal
 from emberline.runtime.parallel import map_in_order
 from emberline.runtime.progress import Progress
 from emberline.runtime.seeds import generator
 from emberline.spread.breaks import HEADINGS, Break, BreakCutter, Segment
-from emberline.spread.front.engine import Front
 from emberline.spread.front.stencil import REACH
 from emberline.spread.perturbations import Burn
 
@@ -39,19 +40,6 @@ _BLOCKS_A_SIDE = 64
 _SEARCH_STREAM = 2**32
 
 
-@dataclass(frozen=True, eq=False)
-class Objective:
-    """What a fire costs: its hectares, or else what it destroys of the assets."""
-
-    cell_area_ha: float
-    assets: ValuedAssets | None = None
-
-    def loss(self, burn: Burn) -> float:
-        if self.assets is None:
-            return len(burn.cells) * self.cell_area_ha
-        return float(self.assets.damage(burn.cells).losses.sum())
-
-
 @dataclass(eq=False)
 class _Candidate:
     piece: Break
@@ -66,22 +54,26 @@ class _Candidate:
 
 
 class Planner:
-    """Plans on the first `count` fires of a set. `burns` is how often each cell burned at first."""
+    """Plans on the first `count` fires of a set. `burns` is how often each cell burned at first.
+
+    `run` does a `SearchJob`'s tasks, `at_once`. The `journal` keeps what each candidate saved.
+    """
 
     def __init__(
         self,
-        fires: FireSet,
+        job: SearchJob,
         count: int,
-        objective: Objective,
         cutter: BreakCutter,
-        threads: int | None,
+        run: Callable[[Routes | Losses], Any],
+        at_once: int,
+        journal: Journal,
     ) -> None:
-        self.fires, self.objective, self.cutter, self.threads = fires, objective, cutter, threads
-        self.ground, self.fuel = fires.ground, fires.fuel.copy()
+        self.fires, self.objective, self.cutter = job.fires, job.objective, cutter
+        self._run, self._at_once, self._journal = run, at_once, journal
+        self.fuel = job.fires.fuel.copy()
         self.burns = np.zeros(self.fuel.size, np.int32)
         self.chosen: list[Break] = []
-        self._random = generator(fires.seed, _SEARCH_STREAM)
-        self._worth = objective.assets.value_by_cell() if objective.assets else None
+        self._random = generator(job.fires.seed, _SEARCH_STREAM)
         self._losses, self._sizes = np.zeros((2, count))
         self._crossing = np.zeros((self.fuel.size, HEADINGS // 2), np.float32)
         rows, columns = (np.arange(size) * _BLOCKS_A_SIDE // size for size in self.fuel.shape)
@@ -90,7 +82,7 @@ class Planner:
 
     def plan(self, progress: Progress) -> list[Break]:
         count, budget = len(self._losses), self.cutter.budget.amount
-        for done, burn in enumerate(self._follow(range(count), self.ground, 1), 1):
+        for done, burn in enumerate(self._follow(range(count), 1), 1):
             self.burns[burn.cells] += 1
             progress("Burning", done, count)
         if not self._losses.any():
@@ -103,7 +95,7 @@ class Planner:
             segments = {s: None for share in shares for s in self._screen(share, width_m, left)}
             pieces = [self.cutter.cut(s, self.fuel, left) for s in segments if s not in known]
             pool += [_Candidate(piece) for piece in pieces if piece.cost]
-            list(map_in_order(self._try, pool, self.threads))
+            self._try(pool)
             pool.sort(key=lambda candidate: -candidate.merit)
             if not pool or pool[0].merit <= 0:
                 return self.chosen
@@ -161,22 +153,24 @@ class Planner:
         costs = worked.sum(axis=1).clip(steps / 4) * cutter.step_cost[headings]
         return np.asarray((crossing * held).sum(axis=1) * cutter.step_m[headings] / costs)
 
-    def _try(self, candidate: _Candidate) -> None:
-        ground = self.ground.without(candidate.piece.cells, self.cutter.line_m)
-        for fire in self._meeting(candidate.piece):
-            if fire not in candidate.savings:
-                after = self.objective.loss(self.fires.burn(fire, ground))
-                candidate.savings[fire] = self._losses[fire] - after
+    def _try(self, pool: list[_Candidate]) -> None:
+        built = cells_of(self.chosen)
+        asked = [
+            Losses([k for k in self._meeting(c.piece) if k not in c.savings], built, c.piece.cells)
+            for c in pool
+        ]
+        journal = self._journal.within(*(np.array(part).tobytes() for part in chain(*asked)))
+        found = journal.kept(self._run, asked, self._at_once)
+        for candidate, (fires, *_), after in zip(pool, asked, found, strict=True):
+            candidate.savings.update(zip(fires, self._losses[fires] - after["losses"], strict=True))
 
     def _build(self, piece: Break, others: list[_Candidate], left: float) -> list[_Candidate]:
         """Make the break, and return the best of the other candidates that still stand."""
-        changed, before = self._meeting(piece), self.ground
+        changed = self._meeting(piece)
+        deque(self._follow(changed, -1), 0)
         self.chosen.append(piece)
-        self.ground = before.without(piece.cells, self.cutter.line_m)
         self.fuel.flat[piece.cells] = False
-        for ground, sign in ((before, -1), (self.ground, 1)):
-            for _ in self._follow(changed, ground, sign):
-                pass
+        deque(self._follow(changed, 1), 0)
         standing = [
             c for c in others if c.piece.cost <= left and self.fuel.flat[c.piece.cells].all()
         ]
@@ -190,22 +184,19 @@ class Planner:
         near = self._visits[:, np.unique(self._block[piece.cells])].any(axis=1)
         return list(np.flatnonzero(near & (self._losses > 0)).tolist())
 
-    def _follow(self, numbers: Iterable[int], ground: Front, sign: int) -> Iterator[Burn]:
+    def _follow(self, numbers: Sequence[int], sign: int) -> Iterator[Burn]:
         """Burn these fires, note where they go, and add or take away what they cross."""
-
-        def burn_one(fire: int) -> tuple[Burn, Floats]:
-            burn = self.fires.burn(fire, ground)
-            self._losses[fire], self._sizes[fire] = self.objective.loss(burn), len(burn.cells)
+        built, columns = cells_of(self.chosen), self.fuel.shape[1]
+        asked = (Routes(batch, built) for batch in in_batches(numbers, self.fires))
+        routes: Iterator[Route] = chain.from_iterable(map_in_order(self._run, asked, self._at_once))
+        normals_m = self.cutter.along[: HEADINGS // 2, ::-1] * (1, -1) * self.cutter.cell_m
+        for fire, (burn, loss, beyond) in zip(numbers, routes, strict=True):
+            assert burn.came_from is not None
+            self._losses[fire], self._sizes[fire] = loss, len(burn.cells)
             self._visits[fire] = False
             self._visits[fire, self._block[burn.cells]] = True
-            beyond = downstream(burn, self._worth)
-            return burn, sign * np.minimum(beyond, _MOST_CARRIED * beyond[:1].sum())
-
-        normals_m = self.cutter.along[: HEADINGS // 2, ::-1] * (1, -1) * self.cutter.cell_m
-        for burn, beyond in map_in_order(burn_one, numbers, self.threads):
-            assert burn.came_from is not None
-            columns = self.fuel.shape[1]
-            _add_crossing(self._crossing, burn.cells, burn.came_from, beyond, normals_m, columns)
+            carried = sign * np.minimum(beyond, _MOST_CARRIED * beyond[:1].sum())
+            _add_crossing(self._crossing, burn.cells, burn.came_from, carried, normals_m, columns)
             yield burn
 
 

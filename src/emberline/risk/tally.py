@@ -20,7 +20,7 @@ from emberline.runtime.compiled import kernel
 from emberline.runtime.journal import Arrays, Journal, add_up
 from emberline.runtime.progress import Progress
 from emberline.runtime.workers import Workers
-from emberline.spread.perturbations import Burn, threads_for
+from emberline.spread.perturbations import Burn, workers_for
 
 LISTED_ASSETS = 5
 FIRE = np.dtype(
@@ -97,8 +97,7 @@ class RiskJob:
         def show(batches: int) -> None:
             progress("Burning", min(batches * self.batch_size, self.count), self.count)
 
-        if workers.scheduler is None:
-            workers = Workers(threads=threads_for(size * (1 + bool(self.treated)), workers.threads))
+        workers = workers_for(size * (1 + bool(self.treated)), workers)
         batches = math.ceil(self.count / self.batch_size)
         return add_up(self, batches, totals, _add_batch, workers, journal, show)
 

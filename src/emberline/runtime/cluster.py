@@ -24,7 +24,7 @@ PATIENCE_S = 60.0
 
 _POLL_S = 1.0
 _LEAST_AT_ONCE, _MOST_AT_ONCE = 8, 256
-_KEPT = "Finished work is kept: the same command goes on from there."
+_AGAIN = "Then run the same command again."
 _unpacking = threading.Lock()
 
 
@@ -60,7 +60,7 @@ def _run(client: Any, packed: Any, task: object) -> Any:
         return future.result()
     except distributed.KilledWorker as error:
         raise SetupError(
-            f"One task ended several workers, most likely for lack of memory. {_KEPT}"
+            f"One task ended several workers, so give them more memory. {_AGAIN}"
         ) from error
     except ModuleNotFoundError as error:
         raise SetupError(f"A worker lacks {error.name}. Install it there as it is here.") from error
@@ -76,10 +76,12 @@ def _wait(client: Any, future: Any) -> None:
         elif time.monotonic() - staffed > PATIENCE_S:
             raise SetupError(
                 f"The cluster has had no worker for {PATIENCE_S:.0f} s. Start one with "
-                f"`dask worker ADDRESS`. {_KEPT}"
+                f"`dask worker ADDRESS`. {_AGAIN}"
             )
     if future.cancelled() or client.status != "running":
-        raise SetupError(f"The connection to the scheduler was lost. {_KEPT}")
+        raise SetupError(
+            f"The connection to the scheduler was lost. Check that it is running. {_AGAIN}"
+        )
 
 
 def _on_worker(version: str, packed: bytes, task: bytes) -> Any:

@@ -1,9 +1,10 @@
 """Finished work kept on disk, so that a killed run goes on where it stopped."""
 
+import copy
 import glob
 import hashlib
 import shutil
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,10 @@ _TOTALS, _DONE = "totals", "parts_done"
 _PARTS_PER_TOTALS = 4
 
 
+def _digest(identity: bytes) -> str:
+    return hashlib.sha256(identity).hexdigest()[:_DIGITS]
+
+
 class Journal:
     """A folder of arrays beside the output `out`. With no `out`, nothing is kept.
 
@@ -33,9 +38,14 @@ class Journal:
 
     def __init__(self, out: Path | None = None, settings: str = "", inputs: Iterable[Path] = ()):
         files = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in inputs]
-        identity = repr((FORMAT_VERSION, __version__, settings, files))
-        digest = hashlib.sha256(identity.encode()).hexdigest()[:_DIGITS]
+        digest = _digest(repr((FORMAT_VERSION, __version__, settings, files)).encode())
         self.folder = Path(f"{out.resolve()}.unfinished-{digest}") if out else None
+
+    def within(self, *decided: bytes) -> "Journal":
+        """A journal inside this one, for work that rests on what the run has `decided` so far."""
+        inner = copy.copy(self)
+        inner.folder = self.folder and self.folder / _digest(b"|".join(decided))
+        return inner
 
     def load(self, name: object) -> Arrays | None:
         """None if it was never saved, or is cut short and must be worked out again."""
@@ -73,15 +83,21 @@ class Journal:
         The tasks are numbered from `first`, and must come in the same order on every run.
         """
         with workers.running(job) as (run, at_once):
+            yield from self.kept(run, tasks, at_once, first)
 
-            def kept(numbered: tuple[int, Task]) -> Arrays:
-                result = self.load(numbered[0])
-                if result is None:
-                    result = run(numbered[1])
-                    self.save(numbered[0], result)
-                return result
+    def kept(
+        self, run: Callable[[Task], Arrays], tasks: Iterable[Task], at_once: int, first: int = 0
+    ) -> Iterator[Arrays]:
+        """As `map`, for a job that is running already."""
 
-            yield from map_in_order(kept, enumerate(tasks, first), at_once)
+        def result_of(numbered: tuple[int, Task]) -> Arrays:
+            result = self.load(numbered[0])
+            if result is None:
+                result = run(numbered[1])
+                self.save(numbered[0], result)
+            return result
+
+        return map_in_order(result_of, enumerate(tasks, first), at_once)
 
     def close(self) -> None:
         """Once the output is written, remove what any run towards it has left."""

@@ -1,6 +1,7 @@
 """From a scenario to a forecast, reading only as much landscape as the fire needs."""
 
 import math
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -31,6 +32,7 @@ from emberline.spread.learned.edge_model import EdgeModel
 from emberline.spread.learned.model_file import Model
 from emberline.spread.learned.steering import Groundwork, errors_of, steered
 from emberline.spread.perturbations import ONE_IN_TEN, Burn, Errors, Member, draw_members
+from emberline.spread.remote_window import RemoteWindow
 from emberline.spread.results.forecast import Forecast, OtherCase
 from emberline.spread.results.reach import farthest_m
 from emberline.spread.run_weather import Draws, RunWeather
@@ -60,6 +62,7 @@ _OWN_WEATHER = (
     "Each member burns in its own weather, which also sets its fuel moisture. The figures given "
     "for the weather and the fuel are a typical member's."
 )
+_laying_out = threading.Lock()
 _FEW_MEMBERS, _AROUND_M = 10, 1500.0
 NO_CROWNS = (
     "The forest's crowns are not mapped, so flame lengths are those of surface fire alone. Real "
@@ -84,13 +87,14 @@ class ForecastMethod:
     adjust: Callable[[Front, bool], Front] | None = None
     fought: bool = False
     both_cases: bool = False
+    scheduler: str | None = None
 
     def __post_init__(self) -> None:
         if not 1 <= self.members <= MOST_MEMBERS:
             raise InputError(f"`members=` must be from 1 to {MOST_MEMBERS}, not {self.members}.")
         if not 0 <= self.seed < 2**62:
             raise InputError(f"`seed=` must be from 0 to {2**62 - 1}, not {self.seed}.")
-        Workers(threads=self.threads)  # Checks their number.
+        Workers(self.scheduler, self.threads)  # Checks them.
         if self.fought and (self.model is None or self.engine != "front"):
             raise InputError(
                 "`fought=True` is learned from real fires, and acts on the front. Leave out "
@@ -108,6 +112,20 @@ class _Burner(NamedTuple):
     front: Front | None = None
     front_in: Callable[[int], Front] | None = None
     """By its place among the scene's weathers, if the members have their own."""
+
+
+@dataclass(eq=False)
+class _RemoteBurner:
+    """Travels to a cluster's workers, each of which lays out the ground once for its threads."""
+
+    window: RemoteWindow
+    method: ForecastMethod
+    burner: _Burner | None = None
+
+    def __call__(self, member: Member) -> Burn:
+        with _laying_out:
+            self.burner = self.burner or _burner_of(self.window.unpack(), self.method)
+        return self.burner.burn(member)
 
 
 class _OutgrownError(Exception):
@@ -145,7 +163,7 @@ def forecast_scene(
     """Forecast on one window of the `whole` grid, which by default is the scene's own."""
     landscape, fire, weather = scene.landscape, scene.fire, scene.weather.periods
     whole = whole or landscape.grid
-    burner = _front(scene, method) if method.engine == "front" else _automaton(scene, method)
+    burner = _burner_of(scene, method)
     ensemble = _burn(burner, scene, method, whole, progress)
     best_count, other_min = _best_count(ensemble, scene, method), None
     is_learned = method.model and method.engine == "front"
@@ -221,15 +239,17 @@ def _burn(
     members, alight = draw_members(method.members, method.seed, burner.errors), scene.fire.alight
     if starts:
         members = [replace(each, start=starts[k % len(starts)]) for k, each in enumerate(members)]
-    return burn_all(
-        burner.burn,
-        members,
-        np.zeros_like(alight) if starts else alight,
-        scene.weather.periods.duration_s,
-        threads=method.threads,
-        progress=progress,
-        watch=lambda box: _check_room(box, scene, whole),
-    )
+    job = _RemoteBurner(RemoteWindow(scene), method) if method.scheduler else burner.burn
+    with Workers(method.scheduler, method.threads).running(job) as (burn, at_once):
+        return burn_all(
+            burn,
+            members,
+            np.zeros_like(alight) if starts else alight,
+            scene.weather.periods.duration_s,
+            threads=at_once,
+            progress=progress,
+            watch=lambda box: _check_room(box, scene, whole),
+        )
 
 
 def _best_count(ensemble: Ensemble, scene: FireWindow, method: ForecastMethod) -> int:
@@ -259,6 +279,10 @@ def _other_case(burned: Mask, scene: FireWindow, method: ForecastMethod) -> Othe
         head_m=farthest_m(burned, scene.fire.alight, grid),
         reaches_edge=bool(burned[[0, -1]].any() or burned[:, [0, -1]].any()),
     )
+
+
+def _burner_of(scene: FireWindow, method: ForecastMethod) -> _Burner:
+    return _front(scene, method) if method.engine == "front" else _automaton(scene, method)
 
 
 def _front(scene: FireWindow, method: ForecastMethod) -> _Burner:

@@ -38,7 +38,10 @@ def read_edge_model(settings: GroundSettings) -> EdgeModel | None:
 
 
 def method_of(
-    settings: SpreadSettings, engine: Engine = "front", threads: int | None = None
+    settings: SpreadSettings,
+    engine: Engine = "front",
+    threads: int | None = None,
+    scheduler: str | None = None,
 ) -> ForecastMethod:
     """The shipped model steers the front only, so the automaton's default is none."""
     model = None if (settings.model, engine) == ("default", "automaton") else read_model(settings)
@@ -53,6 +56,7 @@ def method_of(
         threads,
         fought=settings.fought,
         both_cases=True,
+        scheduler=scheduler,
     )
 
 

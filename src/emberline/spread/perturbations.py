@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from emberline.runtime.arrays import Floats, Floats32
 from emberline.runtime.parallel import usable_cores
 from emberline.runtime.seeds import generator
+from emberline.runtime.workers import Workers
 
 MOST_CELLS_AT_ONCE = 200_000_000
 """Each thread that burns has its own copy of the grid's times, so a large grid gets fewer."""
@@ -88,6 +89,11 @@ class Burn(NamedTuple):
 def threads_for(cells: int, wanted: int | None) -> int:
     """How many fires may burn at once on a grid of so many cells."""
     return min(wanted or usable_cores(), max(MOST_CELLS_AT_ONCE // cells, 1))
+
+
+def workers_for(cells: int, workers: Workers) -> Workers:
+    """As `threads_for`. A cluster's workers have their own memory."""
+    return workers if workers.scheduler else Workers(threads=threads_for(cells, workers.threads))
 
 
 def draw_members(count: int, seed: int, errors: Errors) -> list[Member]:

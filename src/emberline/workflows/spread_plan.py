@@ -16,10 +16,9 @@ from emberline.runtime.errors import InputError
 from emberline.runtime.ownership import overwriting
 from emberline.runtime.progress import Progress, silent
 from emberline.runtime.workers import Workers
-from emberline.spread.perturbations import threads_for
 from emberline.spread.risk_settings import Budget, FireSettings, PlanSettings
 from emberline.workflows.spread_record import write_record
-from emberline.workflows.spread_risk import open_study
+from emberline.workflows.spread_risk import journal_of, open_study
 
 KIND = "spread plan"
 LEAST_FIRES, MOST_FIRES = 20, 100_000
@@ -63,6 +62,7 @@ def run_plan(
     out: Path | None = None,
     *,
     threads: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
     **more: Any,
 ) -> PlanRun:
@@ -75,10 +75,11 @@ def run_plan(
         raise InputError(f"A plan takes {LEAST_FIRES} to {MOST_FIRES:,} `fires=`.")
     if settings.reduce == "loss" and not settings.assets:
         raise InputError("`reduce='loss'` needs `assets=FILE`.")
-    workers = Workers(threads=threads)
+    workers = Workers(scheduler, threads)
     if out:
         check_folder(out, KIND)
     study = open_study(settings)
+    journal = journal_of(settings, study, out)
     protect = study.assets is not None and settings.reduce != "area"
     plan = make_plan(
         study.fires,
@@ -86,10 +87,12 @@ def run_plan(
         budget,
         study.assets,
         protect_assets=protect,
-        threads=threads_for(study.fires.fuel.size, workers.threads),
+        workers=workers,
+        journal=journal,
         progress=progress,
     )
     if not plan.breaks:
+        journal.close()
         raise InputError(
             f"No break within {budget.amount:g} {budget.unit} made any difference to "
             f"{'the assets' if protect else 'the burned area'} in these {settings.fires:,} fires. "
@@ -100,6 +103,7 @@ def run_plan(
     run = PlanRun(**vars(plan), settings=settings, inputs=study.files)
     if out:
         run.write(out)
+        journal.close()
     return run
 
 

@@ -117,12 +117,9 @@ def run_risk(
         check_folder(out, KIND)
     if settings.treatment_fuel and not settings.treatment:
         raise InputError("`treatment_fuel=` is for the polygons of `treatment=`. Give them too.")
-    study, objects = open_study(settings), list[InMemory]()
+    study = open_study(settings)
     study = _with_treatment(study, settings) if settings.treatment else study
-    # Nothing tells whether an object is the one that a stopped run was given.
-    each_source(settings.model_dump(), objects.append, InMemory)
-    identity = settings.model_dump_json(exclude={"fires_per_year"})
-    journal = Journal(None if objects else out, identity, study.files)
+    journal = journal_of(settings, study, out)
     tally = RiskJob(study.fires, settings.fires, study.assets, study.treated).run(
         workers, journal, progress
     )
@@ -145,6 +142,14 @@ def run_risk(
         journal.close()
         progress("Writing", 1, 1)
     return run
+
+
+def journal_of(settings: FireSettings, study: Study, out: Path | None) -> Journal:
+    # Nothing tells whether an object is the one that a stopped run was given.
+    objects: list[InMemory] = []
+    each_source(settings.model_dump(), objects.append, InMemory)
+    identity = settings.model_dump_json(exclude={"fires_per_year"})
+    return Journal(None if objects else out, identity, study.files)
 
 
 def open_study(settings: FireSettings) -> Study:

@@ -76,10 +76,11 @@ def run_spread(
     out: Path | None = None,
     *,
     threads: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> SpreadRun:
     """Forecast a fire and, given `out`, write its folder."""
-    method, inputs = method_of(settings, settings.engine, threads), open_inputs(settings)
+    method, inputs = method_of(settings, settings.engine, threads, scheduler), open_inputs(settings)
     files = (*inputs.files, *settings.model_files)
     if out:
         check_folder(Path(out), KIND, files)

@@ -1,6 +1,5 @@
 """Stopped runs, and a real Dask cluster on loopback."""
 
-import os
 import signal
 import subprocess
 import sys
@@ -9,11 +8,15 @@ import numpy as np
 import pytest
 from shapely import Point
 
+import emberline as em
+from emberline.risk.simulated_fires import FireSet
 from emberline.risk.tally import RiskJob
 from emberline.runtime import cluster
 from emberline.runtime.errors import InputError, SetupError
 from emberline.runtime.journal import NOT_KEPT
 from emberline.runtime.workers import Workers
+from emberline.spread.risk_settings import Budget
+from emberline.workflows.spread_plan import run_plan
 from emberline.workflows.spread_risk import run_risk
 
 distributed = pytest.importorskip("distributed")
@@ -86,31 +89,84 @@ def test_damaged_or_foreign_work_is_not_used(plain, tmp_path):
     assert not list(tmp_path.glob("out.*"))
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_result(plain, scheduler, tmp_path):
+def assert_same_plan(plan, other):
+    assert [each.segment for each in plan.breaks] == [each.segment for each in other.breaks]
+    assert all(map(np.array_equal, plan.trial, other.trial))
+
+
+@pytest.mark.parametrize(("stage", "done"), [("Planning", 50), ("Judging on fresh fires", 32)])
+def test_a_stopped_plan_burns_less_and_gives_the_same(plain, tmp_path, monkeypatch, stage, done):
+    burned, burn = [], FireSet.burn
+    monkeypatch.setattr(FireSet, "burn", lambda *given: burned.append(1) or burn(*given))
+
+    def plan_and_burns(*out, **options):
+        burned.clear()
+        return run_plan(plain.settings(64), Budget(12, "ha"), *out, **options), len(burned)
+
+    def stop(at, so_far, _):
+        if at == stage and so_far >= done:
+            raise KeyboardInterrupt
+
+    whole, burns = plan_and_burns()
+    with pytest.raises(KeyboardInterrupt):
+        plan_and_burns(tmp_path / "out", progress=stop)
+    before_the_stop = len(burned)
+    resumed, burns_again = plan_and_burns(tmp_path / "out")
+    assert burns - burns_again > 0.5 * before_the_stop
+    assert_same_plan(resumed, whole)
+    assert not list(tmp_path.glob("out.*"))
+
+
+def test_a_cluster_that_loses_workers_gives_the_local_results(
+    plain, scheduler, tmp_path, monkeypatch
+):
+    """Each job loses one, and none can see the files."""
     house = plain.features("house.geojson", (Point(50, 30), {"value": 0.3}))
-    settings = plain.settings(640, 2, assets=house, spotting=True)
-    local = run_risk(settings)
-    command = [sys.executable, "-c", WORKER, scheduler]
-    workers = [subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) for _ in range(2)]
-    killed_at = []
+    monkeypatch.chdir(plain.folder)
+    plain.text("slow.adj", "102 0.5")
+    fire = {"start": "2020-07-02T12:00-06:00", "hours": 1, "wind_speed": "5m/s", "wind_from": 270}
 
-    def kill_one_midway(stage, done, total):
-        if done >= total / 3 and not killed_at:
-            killed_at.append(done)
-            os.kill(workers[0].pid, signal.SIGKILL)
+    def risk(scheduler=None, **options):
+        settings = plain.settings(640, 2, assets=house, spotting=True)
+        return run_risk(settings, workers=Workers(scheduler), **options)
 
+    def plan(**options):
+        return run_plan(plain.settings(20), Budget(8, "ha"), **options)
+
+    def forecast(**options):
+        place = plain.grid.lon_lat(30, 10)
+        return em.forecast(".", place, adj="slow.adj", members=60, **fire, **options).to_xarray()
+
+    def start():
+        command = [sys.executable, "-c", WORKER, scheduler]
+        workers.append(subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL))
+
+    def losing_one(job, stage):
+        def kill_one(at, done, total):
+            if at == stage and total / 5 < done < total and workers[-2].poll() is None:
+                workers[-2].kill()
+                workers[-2].wait()
+
+        client.wait_for_workers(2, timeout=120)
+        result = job(scheduler=scheduler, progress=kill_one)
+        assert workers[-2].returncode == -signal.SIGKILL
+        return result
+
+    workers = []
     try:
+        start(), start()
         with distributed.Client(scheduler, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=120)
-            remote = run_risk(settings, workers=Workers(scheduler), progress=kill_one_midway)
-            assert len(client.nthreads()) == 1
+            remote = losing_one(risk, "Burning")
+            assert np.count_nonzero(remote.tally["fires"]["loss"])
+            assert_same(remote, risk())
+            start()
+            assert_same_plan(losing_one(plan, "Planning"), plan())
+            start()
+            assert losing_one(forecast, "Burning").identical(forecast())
     finally:
         for worker in workers:
             worker.kill()
             worker.wait()
-    assert killed_at[0] < 320
-    assert np.count_nonzero(local.tally["fires"]["loss"])
-    assert_same(remote, local)
 
 
 def test_a_cluster_without_workers_or_scheduler_is_reported(scheduler, monkeypatch):
