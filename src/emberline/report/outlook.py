@@ -4,6 +4,8 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from emberline.danger.outlook.classes import LEVELS
 from emberline.danger.outlook.result import DOUBTFUL, STRONG_WIND, Day, Outlook, StationOutlook
 from emberline.danger.outlook.season import DAYS, DAYS_BEFORE
@@ -26,22 +28,23 @@ class _Layout(NamedTuple):
     """How a number of stations is set on paper."""
 
     name: str
-    most_stations: float
+    most_stations: int
     columns: int
-    grid_mm: float
-    """The height that all rows of a column share."""
+    least_row_mm: float
     tallest_row_mm: float
-    letters: int
-    """How much there is room to say of doubtful data."""
+    type_pt: tuple[float, float]
+    """With half as many stations as it takes, and with all."""
 
 
 _LAYOUTS = (
-    _Layout("few", 6, 1, 60, 11, 650),
-    _Layout("some", 34, 1, 152, 10, 560),
-    _Layout("many", 88, 2, 156, 7, 560),
-    _Layout("crowd", math.inf, 4, 168, 5, 520),
+    _Layout("few", 6, 1, 7, 12, (8.5, 8.5)),
+    _Layout("some", 32, 1, 4.3, 11, (8.5, 6.5)),
+    _Layout("many", 96, 2, 2.8, 7, (6.5, 6)),
+    _Layout("crowd", 220, 4, 2.5, 5, (5, 5)),
 )
-_LEAST_ROW_MM, _TWO_LINES_MM = 2.8, 6.5
+_PRINTED_LETTERS = 520
+"""How much there is room to say of doubtful data."""
+_HEADER_MM, _WIDE_LETTERS = 8, 9
 
 
 class _Cell(NamedTuple):
@@ -63,10 +66,11 @@ class _Row(NamedTuple):
 
 
 def write_outlook_page(outlook: Outlook, path: Path) -> None:
-    layout = next(each for each in _LAYOUTS if len(outlook.stations) <= each.most_stations)
+    count = len(outlook.stations)
+    layout = next((each for each in _LAYOUTS if count <= each.most_stations), _LAYOUTS[-1])
     rows = [_row(number, station) for number, station in enumerate(outlook.stations)]
-    per_block = min(math.ceil(len(rows) / layout.columns), int(layout.grid_mm / _LEAST_ROW_MM))
-    row_mm = round(min(layout.grid_mm / per_block, layout.tallest_row_mm), 2)
+    per_block = math.ceil(min(count, layout.most_stations) / layout.columns)
+    tallest = f"{per_block * layout.tallest_row_mm + _HEADER_MM}mm"
     today, days = outlook.dates.index(outlook.today), [d for s in outlook.stations for d in s.days]
     placed = [row for row in rows if row.station.longitude is not None]
     # The worst stations are named first, and drawn last.
@@ -79,8 +83,9 @@ def write_outlook_page(outlook: Outlook, path: Path) -> None:
         path,
         title=f"{outlook.title}, {outlook.today:%A} {outlook.today.day} {outlook.today:%B %Y}",
         outlook=outlook,
-        layout=layout.name + " tight" * (layout.columns == 1 and row_mm < _TWO_LINES_MM),
-        row_mm=row_mm,
+        layout=layout,
+        type_pt=round(np.interp(count / layout.most_stations, [0.5, 1], layout.type_pt), 1),
+        tallest=tallest if count <= layout.most_stations else "none",
         blocks=[rows[first : first + per_block] for first in range(0, len(rows), per_block)],
         rows=rows,
         today=today,
@@ -94,7 +99,7 @@ def write_outlook_page(outlook: Outlook, path: Path) -> None:
         has_doubts=any(DOUBTFUL in day.flags for day in days),
         concerns=_concerns(outlook, math.inf),
         printed_concerns=_concerns(
-            outlook, layout.letters - len("".join(outlook.general_warnings))
+            outlook, _PRINTED_LETTERS - len("".join(outlook.general_warnings))
         ),
         map=chart,
         marks=[*zip(chart.points.tolist(), placed, strict=True)][::-1],
@@ -173,6 +178,9 @@ def _cell(day: Day, station: StationOutlook) -> _Cell:
     is_doubtful, level = DOUBTFUL in day.flags, _shown_level(day)
     style = ["none" if level is None else f"l{level}"]
     style += ["f"] * day.is_forecast + ["windy"] * _is_windy(day)
+    style += ["wide"] * (
+        len(day.rating) + is_doubtful + _is_windy(day) > _WIDE_LETTERS - is_doubtful
+    )
     value, chance = day.values[station.classes.index], day.values.get("probability", math.nan)
     kind = ("forecast" if day.is_forecast else "observed") + ", in doubt" * is_doubtful
     return _Cell(

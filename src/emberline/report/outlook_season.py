@@ -62,7 +62,7 @@ def season_chart(season: Season, classes: Classes) -> SeasonChart:
 
 def month_ticks(today: date) -> list[tuple[float, str]]:
     """Where every other month begins, in percent from the left."""
-    days = (today + timedelta(days=later - DAYS_BEFORE) for later in range(DAYS - 20))
+    days = (today + timedelta(days=later - DAYS_BEFORE) for later in range(DAYS - 30))
     return [
         (round(100 * number / DAYS, 1), f"{day:%b}")
         for number, day in enumerate(days)

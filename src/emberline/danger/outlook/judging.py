@@ -62,7 +62,9 @@ def judged(station: ListedStation, rated: Rated, morning: Morning) -> StationOut
         rated.site if rated.site.system else replace(rated.site, system=rated.system, fuel_model="")
     )
     said = [*rated.record.notes, *rated.notes, rated.ahead.note]
-    concerns += [Concern("doubtful data", as_columns(str(n))) for n in said if isinstance(n, Doubt)]
+    concerns += [
+        Concern("doubts in its files", as_columns(str(n))) for n in said if isinstance(n, Doubt)
+    ]
     concerns += rated.ahead.concerns
     return StationOutlook(
         station.name,
@@ -147,7 +149,7 @@ def _days(
         values = {name: column[row] for name, column in numbers.items()}
         flags = [flag for flag in words[row].split() if flag != "short_climatology"]
         own = {
-            f"no {name}": f"On some days it has no {name}, and a rule stands in."
+            f"no {name}": f"Its {name} is missing, and what stands in understates bad days."
             for name in lacking
             if lacking[name][row]
         }

@@ -98,8 +98,8 @@ def whole_record(
             f"{weather.source} has no midday, mean or maximum temperature. If a column holds one, "
             "name it with `column='temperature=HEADER'`."
         )
-    doubts = [*complete_records([days], options, weather.source)[1], *reversed_seasons(days)]
-    doubts += [f"A file was left out. {fault}" for fault in read.faults]
+    notes += complete_records([days], options, weather.source)[1]
+    doubts = [*reversed_seasons(days), *(f"A file was left out. {fault}" for fault in read.faults)]
     if abs((weather.latitude or station.place[1]) - station.place[1]) > _FURTHEST_DEG:
         doubts.append(f"Its weather is from latitude {weather.latitude:g}, not from its place.")
     if days.hours is None:

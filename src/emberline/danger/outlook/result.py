@@ -110,21 +110,17 @@ class Outlook:
 
     @property
     def summary(self) -> str:
-        def counted(day: date) -> str:
-            return ", ".join(f"{n} {name or 'not rated'}" for name, n in self.counts(day).items())
+        def counted(day: date, most: int) -> str:
+            counts = [*self.counts(day).items()][:most]
+            numbered = len(self.stations) > 1
+            return ", ".join(f"{n} " * numbered + (name or "not rated") for name, n in counts)
 
         def severity(day: date) -> list[int]:
             return [LEVELS.get(name, -1) for name in self.counts(day).elements()]
 
-        said = f"Today, of {len(self.stations)} stations: {counted(self.today)}."
-        if len(self.stations) == 1:
-            said = f"Today: {next(iter(self.counts(self.today))) or 'not rated'}."
         worst = max((day for day in self.dates if day >= self.today), key=severity)
-        if worst > self.today:
-            name, count = next(iter(self.counts(worst).items()))
-            at = f" at {count}" if self.stations[1:] else ""
-            said += f" The worst day ahead is {worst:%A} {worst.day}, with {name}{at}."
-        return said
+        ahead = f" Worst ahead, {worst:%A} {worst.day}: {counted(worst, 2)}."
+        return f"Today: {counted(self.today, len(LEVELS))}.{ahead * (worst > self.today)}"
 
 
 def days_of(today: date, ahead: int) -> list[date]:
