@@ -15,7 +15,7 @@ import numpy as np
 
 from emberline.sources.services import Services
 
-from . import local_overpass
+from . import local_fems, local_overpass
 from . import synthetic_earth as earth
 
 FIRMS_KEY, EMAIL = "0123456789abcdefsecretkey", "ranger+fire@example.org"
@@ -53,6 +53,7 @@ class LocalServices(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.asked, self.faults, self.files, self.items = [], [], {}, []
         self.hotspots, self.perimeters, self.osm, self.osm_most = [], [], [], None
+        self.raws = {}
         self.absent, self.unlisted = set(), set()
         self.dem_tile, self.cover_tile = earth.dem_tile, earth.cover_tile
         self.zone, self.landfire_north_of, self.firms_archived_to = (
@@ -203,6 +204,14 @@ class LocalServices(ThreadingHTTPServer):
     def _overpass(self, path, query):
         reply = local_overpass.interpret(query["data"], self.osm, self.osm_most)
         return reply if path == "interpreter" and reply else Answer("Error: parse error", 400)
+
+    def _fems(self, path, query):
+        """`raws` are `local_fems.Raws` by number."""
+        if path == "graphql":
+            return local_fems.metadata(self.raws, query)
+        if len(query["stationIds"].split(",")) > 20:
+            return Answer({"message": "Large requests must be sent as a POST HTTP Protocol"}, 400)
+        return local_fems.weather(self.raws, query) if path == "download-weather" else _ABSENT
 
     def _hours(self, query, first, last):
         """Days begin by the offset that the zone has today, as on the real service."""

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from functools import lru_cache
 
 from emberline.runtime.display_units import FOOT_M, MPH_MS
 from emberline.runtime.errors import InputError
@@ -63,6 +64,7 @@ RAIN_RATES_S = {"mm/s": 1, "mm/h": 3600, "in/h": 3600, "mm/day": _DAY_S, "in/day
 _ENERGY_SUMS = ("MJ/m2", "kWh/m2", "J/cm2", "Ly")
 
 
+@lru_cache(maxsize=4096)
 def plain(text: str) -> str:
     """Lower-case letters, digits and % alone, without accents."""
     text = unicodedata.normalize("NFKD", text.replace("º", "")).lower()

@@ -66,7 +66,7 @@ def read_cells(cells: pd.Series, quantity: str, listing: RawTable) -> tuple[pd.S
     if not pd.api.types.is_numeric_dtype(cells):
         cells, unit = _without_words(cells, quantity, listing.source)
     values = parse_numbers(cells, listing.source)
-    if not (values.min() <= -99 or values.max() >= 999):
+    if not ((values.to_numpy() <= -99) | (values.to_numpy() >= 999)).any():
         return values, unit
     coded = values.isin(_SENTINELS if quantity == "solar" else (*_SENTINELS, 999, 999.9))
     if coded.any():
@@ -110,7 +110,7 @@ def tidy_values(
     for name, (header, meaning) in matches.items():
         quantity = MEASURED[name]
         values, written = read_cells(listing.frame[header], quantity, listing)
-        if values.isna().all():
+        if np.isnan(values.to_numpy()).all():
             continue
         usual = find_unit(quantity, listing.units.get(quantity, ""))
         unit = stated = told.get(name) or written or meaning.unit or usual
@@ -137,7 +137,8 @@ def tidy_values(
                 listing.rain_counting = PER_ROW
             zero, factor = conversion(quantity, unit)
             factor *= per_row(unit, step_s)
-            columns[name] = _possible((values - zero) * factor, name, unit, listing)
+            converted = pd.Series((values.to_numpy() - zero) * factor, values.index, name=header)
+            columns[name] = _possible(converted, name, unit, listing)
     if unknown:
         raise InputError(_ask_for_units(unknown, listing.source))
     _raise_wind(columns, matches, listing, options)
@@ -164,24 +165,27 @@ def _possible(values: pd.Series, name: str, unit: str, listing: RawTable) -> pd.
     if name == "rain_mm" and values.max() > high and values.diff()[values > high].median() < 25:
         high = np.inf  # A gauge that has run for years, and no spike.
     floor = low - slack if quantity == "solar" else low
-    wrong = (values < floor) | (values > high + slack)
+    numbers = values.to_numpy()
+    outside = (numbers < floor) | (numbers > high + slack)
+    wrong = pd.Series(outside, values.index)
     _check_unit(values, wrong, name, unit, listing)
-    if wrong.any():
+    if outside.any():
         listing.notes.append(
             f"'{values.name}': {wrong.sum()} impossible values, such as {values[wrong].iloc[0]:g} "
             f"{TIDY_UNITS[quantity]}, were read as missing{listing.first_of(wrong)}."
         )
-    return pd.Series(np.where(wrong, np.nan, np.clip(values.to_numpy(), low, high)), values.index)
+    return pd.Series(np.where(outside, np.nan, np.clip(numbers, low, high)), values.index)
 
 
 def _check_unit(
     values: pd.Series, wrong: pd.Series, name: str, unit: str, listing: RawTable
 ) -> None:
     where = f"{listing.source}: column '{values.name}'"
-    quantity, count = MEASURED[name], values.count()
-    if quantity == "humidity" and unit == "%" and values.max() > 0:
-        fractions = (values > 0) & (values < 1)
-        if (values > 1.05).sum() <= 0.05 * count:
+    numbers, impossible = values.to_numpy(), np.count_nonzero(wrong.to_numpy())
+    quantity, count = MEASURED[name], np.count_nonzero(~np.isnan(numbers))
+    if quantity == "humidity" and unit == "%" and (numbers > 0).any():
+        fractions = pd.Series((numbers > 0) & (numbers < 1), values.index)
+        if np.count_nonzero(numbers > 1.05) <= 0.05 * count:
             raise InputError(
                 f"{where} holds humidity as a fraction (0 to 1), not in percent. Multiply it by "
                 "100, or give `unit='humidity=fraction'`."
@@ -191,16 +195,16 @@ def _check_unit(
                 f"{where} mixes percent with fractions such as {values[fractions].iloc[0]:g}"
                 f"{listing.first_of(fractions)}. Write all humidity in percent."
             )
-    if quantity == "temperature" and unit == "C":
+    if quantity == "temperature" and unit == "C" and (numbers > 47).any():
         too_hot = values.between(57, 135).sum()
         if 47 < values.median() < 135 or too_hot > max(1, 0.02 * count):
             raise InputError(
                 f"{where} reaches {values[values < 135].max():g}, which is Fahrenheit, not "
                 "Celsius. Convert it, or give `unit='temperature=F'`."
             )
-    if wrong.sum() > max(0.2 * count, 2) or wrong.sum() == count:
+    if impossible > max(0.2 * count, 2) or impossible == count:
         raise InputError(
-            f"{where}, read in {unit}, has {wrong.sum()} impossible values of {count}, such as "
+            f"{where}, read in {unit}, has {impossible} impossible values of {count}, such as "
             f"{values[wrong].iloc[0]:g} {TIDY_UNITS[quantity]}{listing.first_of(wrong)}. "
             f"Correct them, give `unit='{quantity}=UNIT'` ({unit_choices(quantity)}), or leave "
             f"them out with `column='{name}='`."

@@ -72,5 +72,6 @@ def _runs_forward(times: pd.Series) -> bool:
 
 def with_offsets(clock_times: pd.Series, offset_minutes: pd.Series) -> pd.Series:
     """Times that each state an offset, on the clock of the least of them: standard time."""
-    utc = (clock_times - pd.to_timedelta(offset_minutes, unit="min")).dt.tz_localize(UTC)
+    offsets = (60 * offset_minutes.to_numpy(float)).round().astype("m8[s]")
+    utc = (clock_times - offsets).dt.tz_localize(UTC)
     return utc.dt.tz_convert(timezone(timedelta(minutes=float(offset_minutes.min()))))

@@ -53,7 +53,7 @@ class StationRecord:
                 "`latitude=`, or a column `latitude`."
             )
         observed = {
-            name: np.array(self.table[[name]], dtype=np.float64, order="C")
+            name: np.array(self.table[name].to_numpy(), np.float64)[:, np.newaxis]
             for name in VARIABLES
             if name in self.table
         }
@@ -155,7 +155,7 @@ def _hours(
 def _daily_table(numbers: pd.DataFrame) -> pd.DataFrame:
     times = pd.DatetimeIndex(numbers.index)
     dates = observed_dates(times)
-    readings = {name: numbers[[name]].to_numpy(float) for name in numbers if name != "fires"}
+    readings = {name: numbers[name].to_numpy(float)[:, None] for name in numbers if name != "fires"}
     columns = daily_from_hourly(readings, times, dates)
     daily = pd.DataFrame({name: values[:, 0] for name, values in columns.items()}, dates)
     if "fires" in numbers:

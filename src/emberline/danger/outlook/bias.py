@@ -24,14 +24,16 @@ def corrected(
     if observed.empty:
         return forecast, []
     recent = observed[observed.index[-1] - pd.Timedelta(days=COMPARED_DAYS) :]
-    recent = recent.groupby(recent.index.round("h")).mean().reindex(forecast.index.round("h"))
-    hours = np.full(len(forecast), _MIDDAY) if daily else recent.index.hour.to_numpy()
+    seen, wanted = _nearest_hours(recent), _nearest_hours(forecast)
+    rows = seen.searchsorted(wanted).clip(max=len(seen) - 1)
+    hours = np.full(len(forecast), _MIDDAY) if daily else wanted % 24
     changed, said = {}, dict[str, str]()
     for quantity, names in _WORDS.items():
         for name in (name for name in names if name in forecast and name in recent):
-            model, station = forecast[name].to_numpy(float), recent[name].to_numpy(float)
+            model = forecast[name].to_numpy(float)
+            station = np.where(seen[rows] == wanted, recent[name].to_numpy(float)[rows], np.nan)
             both = ~np.isnan(model + station)
-            if len(np.unique(recent.index[both].normalize())) < FEWEST_DAYS:
+            if len(np.unique(wanted[both] // 24)) < FEWEST_DAYS:
                 continue
             if name.endswith("_c"):
                 shift = _by_hour(station - model, hours, 0)
@@ -48,6 +50,11 @@ def corrected(
                 changed[name], words = model * factor[hours], f"× {factor[_MIDDAY]:.2f}"
             said.setdefault(quantity, f"{quantity} {words}")
     return forecast.assign(**changed), list(said.values())
+
+
+def _nearest_hours(table: pd.DataFrame) -> np.ndarray:
+    hours: np.ndarray = (table.index.to_numpy("M8[m]").astype(np.int64) + 30) // 60
+    return hours
 
 
 def _by_hour(values: Floats, hours: np.ndarray, otherwise: float) -> Floats:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from emberline.danger.daily.days import HUMIDITIES, TEMPERATURES, WINDS
+from emberline.danger.daily.days import HUMIDITIES, SNOW_COVER_CM, TEMPERATURES, WINDS
 from emberline.danger.daily.stations import daily_records
 from emberline.danger.outlook.bias import COMPARED_DAYS, corrected
 from emberline.danger.outlook.record import Files, Read, Record, whole_record, zone_at
@@ -47,6 +47,9 @@ def days_ahead(
             return own if len(own.table) else Ahead(own.table)
     except InputError as error:
         return Ahead(own.table, "", (Concern("forecast unreadable", as_columns(error.args[0])),))
+    if not station.forecast and not _has_snow(observed):
+        # A model's snow lies on a wide cell, and would hide the danger at a station with none.
+        table = table.drop(columns="snow_cm", errors="ignore")
     sound = observed.drop(columns=[*stuck_sensors(observed, daily=record.daily)])
     table, changes = corrected(table, sound, daily=record.daily)
     table = table[observed.index[-1] + _HALF_AN_HOUR if len(observed) else None : end]
@@ -59,6 +62,11 @@ def days_ahead(
         f"Its forecast is from {origin}, and shares too few days with the station to be corrected."
     )
     return Ahead(table, note, () if station.forecast else (Concern("forecast uncorrected", note),))
+
+
+def _has_snow(observed: pd.DataFrame) -> bool:
+    last = observed.iloc[-1] if len(observed) else {}
+    return bool(last.get("snow_cm", 0) >= SNOW_COVER_CM or last.get("snow_flag", 0) > 0)
 
 
 def _from_file(
@@ -86,8 +94,7 @@ def _from_model(station: ListedStation, record: Record, hours: pd.DataFrame) -> 
     offset_h = record.utc_offset_h
     zone = hours.index.tz if offset_h is None else zone_at(offset_h)
     hours = hours.tz_convert(zone).tz_localize(None).dropna(axis=1, how="all")
-    # A model's snow lies on a wide cell, and would put out the danger at a station that has none.
-    hours = hours.drop(columns="snow_cm", errors="ignore").set_axis(hours.index.as_unit("s"))
+    hours = hours.set_axis(hours.index.as_unit("s"))
     return _as_days(hours, record, station) if record.daily else hours
 
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from emberline.danger.daily.completeness import complete_records, reversed_seasons
-from emberline.danger.daily.days import TEMPERATURES
+from emberline.danger.daily.completeness import refuse_lacking, reversed_seasons
+from emberline.danger.daily.days import TEMPERATURES, VARIABLES, lacking
 from emberline.danger.daily.hours import CURING_HEADERS
-from emberline.danger.daily.stations import daily_records, with_wind
+from emberline.danger.daily.stations import StationRecord, daily_records, station_hours, with_wind
 from emberline.danger.outlook.station_list import ListedStation
 from emberline.danger.outlook.tails import Changed, Mark, Opened, open_after
 from emberline.runtime.errors import InputError
@@ -25,7 +25,8 @@ from emberline.weather.tables import NoRows
 
 FORECAST = "forecast"
 _FURTHEST_DEG, _FURTHEST_CLOCK_H = 0.5, 4
-_HALF_AN_HOUR = pd.Timedelta(minutes=30)
+_HALF_AN_HOUR, _HALF_A_YEAR = pd.Timedelta(minutes=30), pd.Timedelta(days=150)
+_SAMPLED_ROWS = 23
 
 
 class Files(NamedTuple):
@@ -91,22 +92,27 @@ def whole_record(
     read: Read, options: WeatherOptions, station: ListedStation, before: Record | None = None
 ) -> Record:
     """It takes the clock of the record `before` it, if that states one."""
-    weather = _own(read.weather, station)
-    [days], notes = daily_records(weather, station.latitude, station.longitude)
-    if not days.has_weather:
+    weather, (longitude, latitude) = _own(read.weather, station), station.place
+    if not any(name in weather.table for name in TEMPERATURES[: 3 if weather.daily else 1]):
         raise InputError(
             f"{weather.source} has no midday, mean or maximum temperature. If a column holds one, "
             "name it with `column='temperature=HEADER'`."
         )
-    notes += complete_records([days], options, weather.source)[1]
-    doubts = [*reversed_seasons(days), *(f"A file was left out. {fault}" for fault in read.faults)]
-    if abs((weather.latitude or station.place[1]) - station.place[1]) > _FURTHEST_DEG:
+    doubts = [f"A file was left out. {fault}" for fault in read.faults]
+    if abs((weather.latitude or latitude) - latitude) > _FURTHEST_DEG:
         doubts.append(f"Its weather is from latitude {weather.latitude:g}, not from its place.")
-    if days.hours is None:
-        table = days.table.fillna({FORECAST: 0})
-        return Record(table, True, None, (*notes, *map(Doubt, doubts)))
-    offset_h = days.hours.utc_offset_h
-    if offset_h and abs(days.hours.ahead_of_sun_h) > _FURTHEST_CLOCK_H:
+    if weather.daily:
+        [days], notes = daily_records(weather, latitude, longitude)
+        notes += _lacking(days.table, options, weather.source)
+        doubts += reversed_seasons(days)
+        return Record(days.table.fillna({FORECAST: 0}), True, None, (*notes, *map(Doubt, doubts)))
+    hours, notes = station_hours(weather, latitude, longitude)
+    notes += _lacking(hours.table, options, weather.source)
+    if hours.table.index[-1] - hours.table.index[0] > _HALF_A_YEAR:
+        sample = hours.table[["temperature_c"]][::_SAMPLED_ROWS]
+        doubts += reversed_seasons(StationRecord(station.name, latitude, sample))
+    offset_h = hours.utc_offset_h
+    if offset_h and abs(hours.ahead_of_sun_h) > _FURTHEST_CLOCK_H:
         doubts.append("Its clock does not fit its longitude. West is negative.")
     if before and before.utc_offset_h is not None:
         offset_h = before.utc_offset_h
@@ -150,6 +156,14 @@ def last_observed(table: pd.DataFrame) -> pd.Timestamp | None:
 
 def zone_at(utc_offset_h: float) -> timezone:
     return timezone(timedelta(hours=utc_offset_h))
+
+
+def _lacking(table: pd.DataFrame, options: WeatherOptions, source: str) -> list[str]:
+    """Refuses weather with no rain, and says what stands in for the rest."""
+    has = [name for name in table if table[name].notna().any()]
+    unread = {name: name for name in has if name not in (*VARIABLES, *MEASURED)}
+    refuse_lacking(has, unread, options, source)
+    return [*lacking(has).values()]
 
 
 def _own(weather: Weather, station: ListedStation) -> Weather:

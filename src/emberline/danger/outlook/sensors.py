@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-_LOOKED_AT = pd.Timedelta(days=15)
+_LOOKED_AT = np.timedelta64(15, "D")
 # A column, its name, and how many hours, or days of a daily record, it may rightly stay the same.
 _LONGEST_STEADY = {
     "temperature_c": ("temperature", 24, 6),

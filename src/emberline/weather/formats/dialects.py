@@ -162,6 +162,7 @@ def _fw21(listing: RawTable) -> None:
     kind = find_column(frame, ["ObservationType"])
     when = find_column(frame, ["DateTime", "Date"])
     if kind and when:
+        listing.rain_counting = PER_ROW
         keys = [
             frame[key] for key in (find_column(frame, ["StationName", "StationId"]), when) if key
         ]

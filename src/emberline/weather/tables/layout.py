@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice, repeat, takewhile
 
 import numpy as np
@@ -19,6 +20,7 @@ NO_TABLE = "holds no table. It needs a line of column names with rows of values 
 SPACES = " "
 _NONE = "\x1f"  # the separator of a table with one column
 _HEAD_LINES, _FEW_ROWS = 300, 5
+_SHORT_LINE, _DIGITS_AS_ZERO = 500, str.maketrans("123456789", "0" * 9)
 _VALUE = re.compile(
     r"^[-+−]?[\d.,]*\d$|^\W*\d+[-/.:]\d+[-/.:]?\d|\d[-/ ,]+\d{4}\b|^\d+[- ]\w{2,9}[- ]\d"
     r"|^(?i:(multi)?(point|linestring|polygon)) ?Z? ?\(+-?\d"
@@ -153,14 +155,26 @@ def _is_worded_row(
     return is_between and all(cells) and not repeats and not _is_units(cells)
 
 
+def _plain_row(shape: str, separator: str) -> list[str] | None:
+    """The cells of a short line that begins with a value. Most rows share a few shapes."""
+    return _value_cells(shape, separator) if len(shape) < _SHORT_LINE else None
+
+
+@lru_cache(maxsize=4096)
+def _value_cells(shape: str, separator: str) -> list[str] | None:
+    cells = split_line(shape, separator)
+    return cells if shape.lstrip('"')[:1] == "0" and _has_values(cells[:1]) else None
+
+
 def _rows_by_header(lines: list[str], separator: str, source: str) -> Counter[int]:
     """Each line of names, and how many rows of values lie under it or under a repeat of it."""
+    plain_rows = [_plain_row(line.translate(_DIGITS_AS_ZERO), separator) for line in lines]
     head = {
-        number: split_line(line.lstrip("# "), separator)
+        number: plain_rows[number] or split_line(line.lstrip("# "), separator)
         for number, line in enumerate(lines)
-        if re.search(r"\w", line)
+        if plain_rows[number] or re.search(r"\w", line)
     }
-    rows = [number for number, cells in head.items() if _has_values(cells)]
+    rows = [number for number, cells in head.items() if plain_rows[number] or _has_values(cells)]
     counts: Counter[int] = Counter()
     first_seen: dict[tuple[str, ...], int] = {}
     names: tuple[str, ...] = ()
@@ -171,6 +185,9 @@ def _rows_by_header(lines: list[str], separator: str, source: str) -> Counter[in
                 f"{source}, line {number + 1} is past the limit of {MOST_COLUMNS:,} columns. Give "
                 "a table with a row for each time."
             )
+        if plain_rows[number] and header is not None and counts[header] and separator in ",;|\t":
+            counts[header] += len(cells) > 1
+            continue
         filled = sum(map(bool, cells))
         if _is_names(cells, first=header is None) and (any(cells[1:]) or separator == _NONE):
             below = [head[row] for row in rows[bisect(rows, number) :][:_FEW_ROWS]]
