@@ -344,7 +344,8 @@ def test_other_breakpoints_are_refused(text):
 
 
 def test_a_list_as_a_spreadsheet_saves_it(tmp_path):
-    text = "Our stations\r\nName;Lat;Lon;Weather;Fuel Model;Breakpoint;Unit\r\n0406;40,5;−120;a\\b.csv;y;1;SHU"
+    rows = "Name;Lat;Lon;Weather;Fuel Model;Breakpoint;Unit", "0406;40,5;−120;a\\b.csv;y;1;SHU"
+    text = "\r\n".join(["Our stations", *rows])
     (tmp_path / "list.csv").write_text(text, "utf-8-sig")
     seen = []
     [station], notes = read_stations(tmp_path / "list.csv", seen.append)

@@ -41,7 +41,7 @@ def metadata(stations, request):
 
 
 def weather(stations, query):
-    """An unknown station, and one with no hour in the window, get one row with only their number."""
+    """A station that is unknown, or has no hour in the window, gets a row of only its number."""
     assert (query["dataFormat"], query["dataset"]) == ("csv", "observation")
     first, last = (
         pd.to_datetime(query[name], format="%Y-%m-%dT%H:%M:%SZ", utc=True)

@@ -126,7 +126,7 @@ def test_failed_stations_do_not_stop_the_others(outlook, services):
 def test_requests_keep_to_twenty_stations_and_end_when_the_service_is_down(outlook, services):
     services.fail("/fems/", Answer("", 500))
     with pytest.raises(InputError, match="FEMS failed"):
-        outlook(*(f"S{n},{PLACE},,{50000 + n}" for n in range(90)))
+        outlook(*(f"S{n},{PLACE},,{50000 + n}" for n in range(61)))
     asked = [q["stationIds"].split(",") for _, q, _ in services.requests_for("download-weather")]
     assert max(map(len, asked)) == 20 and len({tuple(ids) for ids in asked}) == 3
 
@@ -134,7 +134,7 @@ def test_requests_keep_to_twenty_stations_and_end_when_the_service_is_down(outlo
 def test_offline_uses_what_was_stored_and_names_an_old_forecast(outlook, services, tmp_path):
     first = outlook().to_pandas()
     for file in (tmp_path / "cache").rglob("*"):
-        os.utime(file, [(NOW - DAY).timestamp()] * 2)
+        os.utime(file, ((NOW - DAY).timestamp(),) * 2)
     services.asked.clear()
     made = outlook(offline=True)
     assert not services.asked and made.to_pandas().equals(first)
@@ -170,7 +170,7 @@ def test_a_file_causes_no_request_unless_that_is_asked_for(outlook, services, tm
 
 
 def test_fems_continues_a_file_from_its_end(outlook, tmp_path):
-    hours = made_up.weather(NOW.tz_convert("Etc/GMT+8"), 400, 0)[: NOW - 10 * DAY]
+    hours = made_up.weather(NOW.tz_convert("Etc/GMT+8"), 400, 0)[: NOW - 20 * DAY]
     hours.tz_localize(None).to_csv(tmp_path / "old.csv")
     made = outlook(f"Whitmore,{PLACE},old.csv,40615")
     assert not labels(made) and made.stations[0].classes.basis == "percentiles"

@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from emberline.danger.outlook.classes import LEVELS
-from emberline.danger.outlook.result import DOUBTFUL, STRONG_WIND, Day, Outlook, StationOutlook
+from emberline.danger.outlook.result import (
+    DOUBTFUL,
+    STRONG_WIND,
+    Day,
+    Outlook,
+    StationOutlook,
+)
 from emberline.danger.outlook.season import DAYS, DAYS_BEFORE
 from emberline.report.outlook_map import StationMap
 from emberline.report.outlook_season import HEIGHT, SeasonChart, month_ticks, season_chart
@@ -20,7 +26,7 @@ COLOURS = ("#dcefe8", "#f8d353", "#f08a35", "#c5262c", "#561244", "#000000")
 """By level. Each is darker than the last, so their order shows in grey and to the colour-blind."""
 FIRST_DARK_LEVEL = 3
 _CODES = {
-    "no rating": "NR", "low-moderate": "LM", "very high": "VH", "very extreme": "VE", "": "?",
+    "no rating": "NR", "low-moderate": "LM", "very high": "VH", "very extreme": "VE",
 }  # fmt: skip
 
 
@@ -72,9 +78,10 @@ def write_outlook_page(outlook: Outlook, path: Path) -> None:
     per_block = math.ceil(min(count, layout.most_stations) / layout.columns)
     tallest = f"{per_block * layout.tallest_row_mm + _HEADER_MM}mm"
     today, days = outlook.dates.index(outlook.today), [d for s in outlook.stations for d in s.days]
+    mapped = outlook.dates.index(outlook.latest)
     placed = [row for row in rows if row.station.longitude is not None]
     # The worst stations are named first, and drawn last.
-    placed.sort(key=lambda row: -LEVELS.get(row.station.days[today].rating, -1))
+    placed.sort(key=lambda row: -LEVELS.get(row.station.days[mapped].rating, -1))
     chart = StationMap(
         *([getattr(r.station, axis) for r in placed] for axis in ("longitude", "latitude"))
     )
@@ -89,6 +96,7 @@ def write_outlook_page(outlook: Outlook, path: Path) -> None:
         blocks=[rows[first : first + per_block] for first in range(0, len(rows), per_block)],
         rows=rows,
         today=today,
+        mapped=mapped,
         kinds=_kinds(outlook),
         colours=COLOURS,
         first_dark=FIRST_DARK_LEVEL,

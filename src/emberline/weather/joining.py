@@ -82,18 +82,20 @@ def join_parts(parts: Sequence[Part], options: WeatherOptions) -> Weather:
     for part in parts:
         rain_kind = part.listing.rain_header, part.listing.rain_counting
         alike[rain_kind] = [*alike.pop(rain_kind, []), part]
-    tables = []
+    tables, as_written = [], []
     for group in alike.values():
         table = _overlaid([part.weather.table for part in group], keys, source, notes)
         listing = replace(group[-1].listing, notes=notes, rain_window_h=table.get(RAIN_WINDOW_H))
         if listing.rain_header:
             rain = rain_per_row(table, listing, listing.rain_header, options.rain_total)
+            as_written.append(rain.equals(table["rain_mm"]) and rain.max() > 0)
             table = table.assign(rain_mm=rain)
         tables.append(table.drop(columns=RAIN_WINDOW_H) if RAIN_WINDOW_H in table else table)
     table = _overlaid(tables, keys, source, notes)
     said = [*(note for part in parts for note in part.weather.assumptions), *notes]
     said += [f"{len(parts)} files were joined."] if parts[1:] else []
     joined = replace(last, table=table, source=source, assumptions=tuple(dict.fromkeys(said)))
+    joined = replace(joined, rain_is_as_written=bool(as_written) and all(as_written))
     return _placed(joined, [part.weather for part in parts]) if parts[1:] else joined
 
 

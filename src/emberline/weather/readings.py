@@ -86,6 +86,8 @@ class Weather:
     """By tidy name, why a variable of the file is not in `table`, and the remedy."""
     places: Mapping[str, StationPlace] = field(default_factory=dict)
     """Each station's own. In a file of several, `latitude` and `longitude` are None."""
+    rain_is_as_written: bool = False
+    """Whether joined files showed rain, and none of it was a total."""
     has_members: bool = False
     """Whether `table` is an ensemble's, in order of `member` and time. See `weather.members`."""
 

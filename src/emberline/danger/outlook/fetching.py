@@ -112,40 +112,31 @@ class _Fetch:
     def _origin(self, station: ListedStation) -> Origin:
         history, (longitude, latitude) = self.histories[station.name], station.place
         if origin := history.origin():
-            is_moved = _km_apart(station, origin) > (
-                _MISTAKEN_KM if origin.fems_id else _SAME_PLACE_KM
-            )
+            furthest_km = _MISTAKEN_KM if origin.fems_id else _SAME_PLACE_KM
+            is_moved = _km_apart(station, origin) > furthest_km
             if is_moved or station.fems_id not in (None, origin.fems_id):
                 raise InputError(
                     f"{history.folder} holds another station's weather. Move it away, or give "
                     "this one another name."
                 )
-            return origin
-        origin = Origin(latitude=latitude, longitude=longitude, fems_id=station.fems_id)
-        if station.fems_id is None and station.country != "USA":
+            if origin.fems_name or not origin.fems_id:
+                return origin
+        origin = origin or Origin(latitude=latitude, longitude=longitude, fems_id=station.fems_id)
+        if origin.fems_id is None and station.country != "USA":
             return origin
         is_number = station.name.isascii() and station.name.isdigit() and len(station.name) > 3
-        number = station.fems_id or (int(station.name) if is_number else None)
+        number = origin.fems_id or (int(station.name) if is_number else None)
         try:
             listed = self._raws_stations()
-        except SourceError:
+        except SourceError as error:
             if number is None:
                 raise
+            unchecked = f"Its number could not be checked against its place. {error}."
+            self.supplied[station.name].doubts.append(unchecked)
             return origin.model_copy(update={"fems_id": number})
-        raws = next((each for each in listed if each.id == number), None)
-        if station.fems_id and not raws:
-            raise InputError(f"FEMS has no station {number}. Correct `fems_id`.")
-        if raws and (apart_km := _km_apart(station, raws)) > _MISTAKEN_KM:
-            raise InputError(
-                f"FEMS's station {number}, {raws.name}, lies {apart_km:,.0f} km from this place. "
-                "Correct the number or the place."
-            )
-        if raws is None:
-            near = [each for each in listed if _km_apart(station, each) <= _MISTAKEN_KM]
-            named = [each for each in near if each.name.casefold() == station.name.casefold()]
-            here = [each for each in near if _km_apart(station, each) <= _SAME_PLACE_KM]
-            raws = min(named or here, key=lambda each: _km_apart(station, each), default=None)
-        if raws is None:
+        if (raws := _matching(station, number, listed)) is None:
+            if origin.fems_id:
+                raise InputError(f"FEMS has no station {number}. Correct `fems_id`.")
             return origin
         found = {"fems_id": raws.id, "fems_name": raws.name, "utc_offset_h": raws.utc_offset_h}
         return origin.model_copy(update=found)
@@ -222,6 +213,25 @@ class _Fetch:
             cause = error.args[0] if isinstance(error, InputError) else str(error)
             for name in names:
                 self.supplied[name].doubts.append(f"{failed}. {cause.rstrip('.')}.")
+
+
+def _matching(
+    station: ListedStation, number: int | None, listed: list[fems.RawsStation]
+) -> fems.RawsStation | None:
+    """The one of this number, or else of its name nearby, or else at its very place."""
+    if raws := next((each for each in listed if each.id == number), None):
+        if (apart_km := _km_apart(station, raws)) > _MISTAKEN_KM:
+            raise InputError(
+                f"FEMS's station {number}, {raws.name}, lies {apart_km:,.0f} km from this place. "
+                "Correct the number or the place."
+            )
+        return raws
+    if station.fems_id:
+        return None
+    near = [each for each in listed if _km_apart(station, each) <= _MISTAKEN_KM]
+    named = [each for each in near if each.name.casefold() == station.name.casefold()]
+    here = [each for each in near if _km_apart(station, each) <= _SAME_PLACE_KM]
+    return min(named or here, key=lambda each: _km_apart(station, each), default=None)
 
 
 def _km_apart(station: ListedStation, other: Origin | fems.RawsStation) -> float:

@@ -25,6 +25,7 @@ class Ahead(NamedTuple):
     table: pd.DataFrame
     note: str = ""
     concerns: tuple[Concern, ...] = ()
+    is_own: bool = False
 
 
 def days_ahead(
@@ -37,7 +38,9 @@ def days_ahead(
     end: pd.Timestamp,
 ) -> Ahead:
     """From the station's forecast file, or else what was fetched, or else its own `later` rows."""
-    own = Ahead(later[:end], "Its forecast is the later rows of its own weather, as they are.")
+    own = Ahead(
+        later[:end], "Its forecast is the later rows of its own weather, as they are.", (), True
+    )
     try:
         if station.forecast:
             origin, table = station.forecast.name, _from_file(station, record, read)

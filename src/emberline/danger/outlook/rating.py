@@ -11,7 +11,7 @@ import pandas as pd
 from emberline import __version__
 from emberline.danger.daily.days import TEMPERATURES, VARIABLES
 from emberline.danger.daily.hourly import NFDRS_HOUR
-from emberline.danger.daily.hours import Hours
+from emberline.danger.daily.hours import LONGEST_STEP_H, Hours
 from emberline.danger.daily.stations import StationRecord
 from emberline.danger.indices.compute import annual_rain_mm
 from emberline.danger.indices.running import rate_hours
@@ -25,7 +25,6 @@ from emberline.danger.outlook.record import (
     Record,
     joined,
     last_observed,
-    record_after,
     whole_record,
     zone_at,
 )
@@ -42,13 +41,11 @@ SPIN_UP, NO_MIDDAY = "in spin-up", "lacks midday"
 _FEWEST_ROWS_TO_KEEP = 17_000
 _RENEWED_AFTER = pd.Timedelta(days=45)
 _SECOND, _DAY = pd.Timedelta(seconds=1), pd.Timedelta(days=1)
-_SYSTEM_OF_COUNTRY = {"USA": "nfdrs4", "AUS": "afdrs"}
 
 
 @dataclass(frozen=True)
 class Rated:
     site: Site
-    system: str
     index: str
     record: Record
     observed: pd.DataFrame
@@ -61,6 +58,11 @@ class Rated:
     weather: pd.DataFrame
     """Daily weather: of the whole record if the station has a model, or else as `recent`."""
     notes: list[str]
+
+    @property
+    def system(self) -> str:
+        assert self.site.system
+        return self.site.system
 
 
 def rate_station(
@@ -76,15 +78,18 @@ def rate_station(
     key = repr((__version__, *settings, [files[1:] for files in sources]))
     earlier = Checkpoint.load(kept_in, key) if kept_in else None
     # The outlook of a past day neither uses a later checkpoint nor replaces it.
-    if earlier and pd.Timestamp(morning.today) < earlier.until + BEHIND - 2 * _DAY:
+    if earlier and pd.Timestamp(morning.today) < earlier.facts.until + BEHIND - 2 * _DAY:
         earlier = kept_in = None
-    record = _continued(sources, earlier) if earlier else None
+    record = earlier.continued(sources) if earlier else None
     if record is None:
         earlier, records = None, list[Record]()
         for files in sources:
             records.append(whole_record(read(files), files.options, station, *records))
         record = joined(records)
-    site, system = _site(station, daily=record.daily)
+    system = earlier.facts.system if earlier else _system(station, record)
+    site = (
+        station.site if station.site.system else replace(station.site, system=system, fuel_model="")
+    )
     index = _index(station, SYSTEMS[system])
     observed, later = _split(record, station, morning)
     end = pd.Timestamp(morning.today) + (morning.days + 1) * _DAY - _SECOND
@@ -95,20 +100,18 @@ def rate_station(
     if record.daily:
         days, weather, notes = _rate_days(station, site, observed, ahead.table)
         series = _series(days, weather, columns, daily=True)
-        return Rated(site, system, index, record, observed, ahead, days, series, weather, notes)
+        return Rated(site, index, record, observed, ahead, days, series, weather, notes)
     run = _Run(station, site, columns, record.utc_offset_h, earlier)
     if kept_in and _is_worth_keeping(sources, record, observed, earlier):
-        until = observed.index[-1] - BEHIND
-        run.add(observed[:until])
+        run.add(observed[: observed.index[-1] - BEHIND])
         assert run.memory is not None
         with suppress(Changed):
-            Checkpoint.of(record, until, run.memory, run.series, earlier).save(kept_in, key)
+            kept = Checkpoint.of(record, run.memory, run.series, earlier, key=key, system=system)
+            kept.save(kept_in)
     elif earlier is None:
         run.add(observed)  # Alone, or the forecast's rain would count in the mean year's.
     run.add(pd.concat([observed, ahead.table]) if len(ahead.table) else observed)
-    return Rated(
-        site, system, index, record, observed, ahead, run.days, run.series, run.weather, run.notes
-    )
+    return Rated(site, index, record, observed, ahead, run.days, run.series, run.weather, run.notes)
 
 
 class _Run:
@@ -146,10 +149,8 @@ class _Run:
         if self._station.model is not None:
             series = series.join(rated.weather)
         self.memory, self.series = rated.memory, _after(self.series, series)
-        self.days, self._weather = (
-            _after(self.days, rated.days),
-            _after(self._weather, rated.weather),
-        )
+        self.days = _after(self.days, rated.days)
+        self._weather = _after(self._weather, rated.weather)
         self.notes += rated.notes
 
 
@@ -158,39 +159,24 @@ def _is_worth_keeping(
 ) -> bool:
     if observed.empty or not record.opened:
         return False
-    if earlier and observed.index[-1] < earlier.until + _RENEWED_AFTER:
+    if earlier and observed.index[-1] < earlier.facts.until + _RENEWED_AFTER:
         return False
-    is_long = (
-        len(observed) >= _FEWEST_ROWS_TO_KEEP
-        and observed.index[-1] - observed.index[0] > 2 * BEHIND
-    )
+    span = observed.index[-1] - observed.index[0]
+    is_long = len(observed) >= _FEWEST_ROWS_TO_KEEP and span > 2 * BEHIND
     markable = (can_be_marked(path, files.options) for files in sources for path in files.paths)
     return (is_long or earlier is not None) and all(markable)
 
 
-def _continued(sources: Sequence[Files], earlier: Checkpoint) -> Record | None:
-    """The rows after the checkpoint, unless something before it has changed."""
-    if not {str(path) for files in sources for path in files.paths} >= earlier.marks.keys():
-        return None
-    try:
-        tails = [record_after(files, earlier.marks, earlier.utc_offset_h) for files in sources]
-    except Changed:
-        return None
-    if not any(tails) or not earlier.is_continued_by(record := joined([*filter(None, tails)])):
-        return None
-    return replace(record, notes=tuple(dict.fromkeys(earlier.notes + record.notes)))
-
-
-def _site(station: ListedStation, *, daily: bool) -> tuple[Site, str]:
-    """Unless its row says otherwise, a station has the system that its country's agencies use."""
-    site = station.site
-    if site.system:
-        return site, site.system
-    system = _SYSTEM_OF_COUNTRY.get(station.country, "fwi")
-    if daily and system != "afdrs":
-        # With no system, daily weather gets every daily index.
-        return site, "nfdrs78" if system == "nfdrs4" else system
-    return replace(site, system=system, fuel_model=""), system
+def _system(station: ListedStation, record: Record) -> str:
+    """Unless its row names one, that of its country's agencies, as far as its weather allows."""
+    if station.site.system:
+        return station.site.system
+    if station.country != "USA":
+        return "afdrs" if station.country == "AUS" else "fwi"
+    if record.daily or "humidity_pct" not in record.table or len(record.table) < 2:
+        return "nfdrs78"
+    step = np.median(np.diff(record.table.index.to_numpy("M8[m]").astype(np.int64)))
+    return "nfdrs4" if step <= 60 * LONGEST_STEP_H else "nfdrs78"
 
 
 def _index(station: ListedStation, system: System) -> str:
@@ -227,13 +213,13 @@ def _rate_days(
     whole = StationRecord(station.name, station.latitude, weather, station.longitude)
     past = replace(whole, table=observed.asfreq("D")) if len(observed) else whole
     notes = rules_applied(past, site)
+    if site.system != "afdrs" and not station.site.system:  # Which gives every daily index.
+        site = station.site
     if site.annual_rain_mm is None:  # Or the forecast's rain would change the days before it.
         site = replace(site, annual_rain_mm=float(annual_rain_mm(past.days())[0]))
-    return (
-        index_table(whole, site).drop(columns=["sfdi", "sfdi_class"], errors="ignore"),
-        weather,
-        notes,
-    )
+    # The SFDI is a percentile of the whole record, of which the forecast is no part.
+    days = index_table(whole, site).drop(columns="sfdi", errors="ignore")
+    return days, weather, notes
 
 
 def _series(

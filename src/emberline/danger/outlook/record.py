@@ -53,6 +53,7 @@ class Record:
     notes: tuple[str, ...] = ()
     opened: tuple[Opened, ...] = ()
     """Empty unless the files are this station's alone, and all were read."""
+    rain_is_as_written: bool = False
 
     def then(self, later: "Record") -> "Record":
         """With the other's rows after the end of this one's observations."""
@@ -63,15 +64,15 @@ class Record:
             )
         end = last_observed(self.table[self.table[FORECAST] == 0]) or pd.Timestamp.min
         more = later.table[later.table.index > end + _HALF_AN_HOUR]
-        if more.empty:
-            return replace(self, opened=self.opened and later.opened and self.opened + later.opened)
-        own = self.table[(self.table.index <= end) | (self.table.index > more.index[-1])]
+        reach = more.index[-1] if len(more) else end
+        own = self.table[(self.table.index <= end) | (self.table.index > reach)]
         return Record(
             pd.concat([own, more]).sort_index(),
             False,
             later.utc_offset_h if self.utc_offset_h is None else self.utc_offset_h,
             self.notes + later.notes,
             self.opened and later.opened and self.opened + later.opened,
+            self.rain_is_as_written and later.rain_is_as_written,
         )
 
 
@@ -118,11 +119,13 @@ def whole_record(
         offset_h = before.utc_offset_h
     is_markable = len(read.weather.stations) < 2 and not read.faults
     said, opened = (*notes, *map(Doubt, doubts)), tuple(read.opened) if is_markable else ()
-    return Record(_hours(weather, offset_h), False, offset_h, said, opened)
+    return Record(
+        _hours(weather, offset_h), False, offset_h, said, opened, weather.rain_is_as_written
+    )
 
 
 def record_after(
-    files: Files, marks: Mapping[str, Mark], utc_offset_h: float | None
+    files: Files, marks: Mapping[str, Mark], utc_offset_h: float | None, rain_is_as_written: bool
 ) -> Record | None:
     """The hours that follow each file's mark, with those of files that have none."""
     opened = []
@@ -135,7 +138,8 @@ def record_after(
             opened += [tail] if tail else []
         if not opened:
             return None
-        weather = join_parts([each.part for each in opened], files.options)
+        told = WeatherOptions(rain_total="row") if rain_is_as_written else files.options
+        weather = join_parts([each.part for each in opened], told)
     except InputError as error:
         raise Changed from error
     if weather.daily or len(weather.stations) > 1:
@@ -143,7 +147,8 @@ def record_after(
     if weather.table["time"].dt.tz is not None and utc_offset_h is None:
         raise Changed
     doubts = tuple(note for note in weather.assumptions if isinstance(note, Doubt))
-    return Record(_hours(weather, utc_offset_h), False, utc_offset_h, doubts, tuple(opened))
+    table = _hours(weather, utc_offset_h)
+    return Record(table, False, utc_offset_h, doubts, tuple(opened), rain_is_as_written)
 
 
 def last_observed(table: pd.DataFrame) -> pd.Timestamp | None:

@@ -11,8 +11,7 @@ import pandas as pd
 from emberline.danger.outlook.classes import LEVELS, Classes
 from emberline.danger.outlook.season import Season
 
-DOUBTFUL = "doubtful"
-STRONG_WIND = "strong_wind"
+DOUBTFUL, STRONG_WIND = "doubtful", "strong_wind"
 
 
 class Day(NamedTuple):
@@ -70,6 +69,12 @@ class Outlook:
         return [day.date for day in self.stations[0].days]
 
     @property
+    def latest(self) -> date:
+        """Today, or yesterday if only that has any class."""
+        rated = [day for day in self.dates[:2] if any(self.counts(day))]
+        return max(rated, default=self.today)
+
+    @property
     def warnings(self) -> tuple[str, ...]:
         """Stations that share a concern share its warning."""
         names: dict[str, list[str]] = {}
@@ -103,7 +108,8 @@ class Outlook:
 
     def counts(self, day: date) -> Counter[str]:
         """How many stations are in each class, the worst first and those with none last."""
-        days = [station.days[self.dates.index(day)] for station in self.stations]
+        column = self.dates.index(day)
+        days = [station.days[column] for station in self.stations]
         return Counter(
             each.rating for each in sorted(days, key=lambda d: -LEVELS.get(d.rating, -1))
         )
@@ -120,7 +126,10 @@ class Outlook:
 
         worst = max((day for day in self.dates if day >= self.today), key=severity)
         ahead = f" Worst ahead, {worst:%A} {worst.day}: {counted(worst, 2)}."
-        return f"Today: {counted(self.today, len(LEVELS))}.{ahead * (worst > self.today)}"
+        said = f"Today: {counted(self.today, len(LEVELS))}.{ahead * (worst > self.today)}"
+        if self.latest < self.today:
+            said += f" Yesterday: {counted(self.latest, len(LEVELS))}."
+        return said
 
 
 def days_of(today: date, ahead: int) -> list[date]:

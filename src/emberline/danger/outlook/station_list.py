@@ -135,6 +135,8 @@ def _headers(table: pd.DataFrame, source: Source) -> tuple[dict[str, str], list[
     known = dict.fromkeys([*_OWN, *_READING, *named_settings(Site)])
     found = {name: find_column(table, [name, *_OTHER_NAMES.get(name, ())]) for name in known}
     headers = {name: header for name, header in found.items() if header}
+    if "index" in headers and table[headers["index"]].str.fullmatch(r"\d+", na=False).all():
+        del headers["index"]  # It only numbers the rows.
     if lacking := [name for name in _NEEDED if name not in headers]:
         raise InputError(
             f"{source} has no column `{lacking[0]}`. It needs station, latitude, longitude and "
@@ -193,6 +195,8 @@ def _completed(
     for name in ("forecast", "model"):
         if paths[name][1:]:
             raise InputError(f"`{name}` names several files. Give one.")
+    if len(row.get("model", "")) == 1:
+        raise InputError("`model` is a trained model's file. Put a letter under `fuel_model`.")
     number = row.get("fems_id", "").removesuffix(".0")
     if number and not (number.isascii() and number.isdigit()):
         raise InputError(f"'{number:.40}' is no `fems_id`. Give the number, such as 50406.")

@@ -3,11 +3,11 @@
 import gzip
 import io
 import zlib
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from emberline.runtime.in_memory import InMemory, Source
 from emberline.weather.options import WeatherOptions
@@ -37,7 +37,7 @@ class Opened(NamedTuple):
     stamp: str
     part: Part
 
-    def marked_at(self, moment: pd.Timestamp) -> Mark:
+    def marked_at(self, moment: datetime) -> Mark:
         """A mark before every row from `moment` on."""
         assert isinstance(self.file, Path)
         content, lines = _content(self.file), self.part.listing.lines
