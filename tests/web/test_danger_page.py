@@ -83,7 +83,9 @@ def test_a_training_outlasts_an_edit_and_its_rating_a_restart(page, client, work
         page.goto(f"{restarted.base_url}/#{page.url.partition('#')[2]}")
         expect(page.locator("#day")).to_have_value(date)
         expect(page.locator("#series")).to_have_value("kbdi")
-        expect(page.locator(".fact b").last).to_have_text(f"{indices.kbdi[date]:.0f}")
+        expect(page.locator(".fact b").last).to_have_text(
+            re.compile(rf"^{int(indices.kbdi[date])}\b")
+        )
         expect(page.locator("#danger-warnings")).to_contain_text("flatter")
         expect(page.locator("#danger-form [name=latitude]")).to_have_value("40")
         expect(page.locator("#form-changed")).to_be_hidden()
@@ -116,9 +118,46 @@ def test_forecast_rows_are_marked_and_a_stations_files_are_joined(page, tmp_path
     expect(page.locator("#rated-day")).to_have_text("Fire danger on 26 Dec 2018")
     expect(page.locator("#day")).to_have_attribute("min", "2018-01-01")
     expect(page.locator(".chart .ahead")).to_have_count(1)
-    page.click("text=Day after")
+    page.click("#day-after")
     expect(page.locator("#rated-day")).to_have_text("Forecast fire danger for 27 Dec 2018")
     expect(page.locator("#day-flags")).to_contain_text("forecast, not observed")
     page.fill("#day", "2017-01-01")
     page.locator("#day").blur()
     expect(page.locator(".at-field")).to_have_text("Give a day from 1 Jan 2018 to 31 Dec 2018.")
+
+
+def test_a_system_is_chosen_with_its_own_fuels_and_classes(page, workspace, tmp_path):
+    page.click("nav >> text=Danger")
+    page.select_option("[name='site.system']", "afdrs")
+    page.select_option("[name='site.fuel_model']", "EUCALYPT")
+    expect(page.locator("[name='site.slope_class']")).to_be_hidden()
+    rate(page, write_station(tmp_path / "ridge.csv", years=1), latitude=40)
+    expect(page.locator("#rated-file")).to_contain_text("Australian Fire Danger Rating System")
+    (table,) = map(pd.read_csv, workspace.glob("danger/*/indices.csv"))
+    worst = table.loc[table["fbi"].idxmax()]
+    page.fill("#day", worst["date"])
+    page.reload()
+    expect(page.locator(".fact").first).to_contain_text(f"Fire Behaviour Index{worst['fbi']:.0f}")
+    expect(page.locator(".class")).to_contain_text(worst["class"])
+    expect(page.locator("[name='site.fuel_model']")).to_have_value("EUCALYPT")
+
+
+def test_an_outlook_is_made_from_a_folder_and_found_again(page, tmp_path):
+    (folder := tmp_path / "morning" / "weather").mkdir(parents=True)
+    write_station(folder / "ridge.csv", years=1)
+    rows = [
+        "station,latitude,longitude,weather",
+        "Ridge,40,-121,weather/ridge.csv",
+        "Lost,41,-121,x",
+    ]
+    (folder.parent / "ours.csv").write_text("\n".join(rows))
+    page.click("nav >> text=Danger")
+    pick(page, "Outlook for many")
+    page.set_input_files("#outlook-form [webkitdirectory]", folder.parent)
+    expect(page.locator("[name=stations] :checked")).to_have_text("ours.csv (morning)")
+    fill(page, "#outlook-form", {"today": "2018-08-01"})
+    page.click("#outlook-form .primary")
+    expect(page.locator("#outlook-age")).to_contain_text("1 Aug 2018, which is past")
+    page.reload()
+    expect(page.locator("#outlook-name")).to_have_text("Outlook of 1 Aug 2018")
+    expect(page.frame_locator("#outlook iframe").locator("main")).to_contain_text("1 not rated")

@@ -125,6 +125,8 @@ def test_no_setting_takes_a_path_outside_the_workspace(client, outside):
         ("danger", {"weather": far}),
         ("danger", {"weather": "plain/dem.tif", "fires": far}),
         ("weather", {"file": far}),
+        ("outlooks", {"stations": far}),
+        ("outlooks", {"stations": "plain/dem.tif", "history": str(outside)}),
         ("scans", {"path": far}),
         ("watches", {"source": "rtsp://127.0.0.1:1/camera"}),
         ("watches", {"source": "plain", "cross": far}),
@@ -133,6 +135,16 @@ def test_no_setting_takes_a_path_outside_the_workspace(client, outside):
         assert "The workspace has no" in client.refusal(route, body), body
     grids = {"grids": {"file": "plain/dem.tif"}}
     assert "command line" in client.refusal("runs", forecast(weather=grids))
+
+
+@pytest.mark.parametrize("named", ["../outside/secret.csv", "../outside/*.csv", "links/*.csv"])
+def test_a_table_of_stations_names_nothing_outside(client, workspace, outside, named):
+    (workspace / "links").mkdir()
+    (workspace / "links" / "a.csv").symlink_to(outside / "secret.csv")
+    (workspace / "s.csv").write_text(f"station,latitude,longitude,weather\nA,40,-121,{named}")
+    assert re.search(
+        "out(side| of) the workspace", client.refusal("outlooks", {"stations": "s.csv"})
+    )
 
 
 @pytest.mark.parametrize("name", ["fuel.tif", "dem.tif.aux.xml"])

@@ -4,11 +4,7 @@ from datetime import UTC, date, datetime
 
 import pandas as pd
 
-from emberline.weather.readings import Weather
-from emberline.weather.tables import find_column
-
-_MARKS = ("ObservationType", "forecast", "is_forecast")
-_MEANS_FORECAST = ("f", "forecast", "1", "1.0", "true", "yes")
+from emberline.weather.readings import Weather, forecast_rows
 
 
 def forecast_from(weather: Weather, now: datetime | None = None) -> dict[str, date]:
@@ -20,9 +16,7 @@ def forecast_from(weather: Weather, now: datetime | None = None) -> dict[str, da
     times = table[weather.time_column]
     # A clock in no stated zone is most likely the user's own.
     local = present.to_pydatetime().astimezone().replace(tzinfo=None)
-    is_forecast = times > (present if times.dt.tz else local)
-    if header := find_column(table, _MARKS):
-        is_forecast |= table[header].astype(str).str.strip().str.lower().isin(_MEANS_FORECAST)
+    is_forecast = (times > (present if times.dt.tz else local)) | forecast_rows(table)
     stations = table.get("station", pd.Series("", table.index))
     last_observed = times.mask(is_forecast).groupby(stations).transform("max")
     ahead = is_forecast & ~(times < last_observed)

@@ -32,6 +32,7 @@ from emberline.web.routes import (
     jobs,
     kept,
     landscapes,
+    outlooks,
     run_marks,
     runs,
 )
@@ -70,7 +71,7 @@ def create_app(folder: Path, access: Access | None = None) -> FastAPI:
     app.state.workspace = Workspace(folder)
     app.state.jobs = Jobs(app.state.workspace.without_root)
     of_forecasts = (landscapes, drawings, forecasts, runs, run_marks)
-    for routes in (files, kept, *of_forecasts, danger, cameras, alerts, jobs):
+    for routes in (files, kept, *of_forecasts, danger, outlooks, cameras, alerts, jobs):
         app.include_router(routes.router, prefix="/api")
     for suffix, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)

@@ -52,6 +52,16 @@ class Workspace:
                 )
         return path
 
+    def allowed(self, path: Path) -> Path:
+        """As `path`, for one that a table names: it may be absent, or a pattern of files."""
+        if not self._holds(path):
+            raise NotFoundError(f"{path.name} is outside the workspace. Put a copy in it.")
+        if self.find(path):
+            self.path(path)
+        elif self.find(path.parent) and not {*path.name}.isdisjoint("*?["):
+            self.path(path.parent)
+        return path
+
     def name(self, path: Path) -> str:
         """The inverse of `path`."""
         if not self._holds(path):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from emberline.detect.records import read_alerts
-from emberline.detect.watch.alert_file import files_folder
+from emberline.detect.watch.alert_file import check_log, files_folder
 from emberline.detect.watch.dismissed import dismissals_file
 from emberline.detect.watch.status import status_file
 from emberline.runtime.errors import InputError
@@ -32,7 +32,7 @@ def things_in(folder: Path, names: list[str]) -> Iterator[Thing]:
     if kind := _kind_of_folder(folder, {*names}):
         yield Thing(kind, folder)
     for name in names:
-        if name.endswith(".jsonl"):
+        if name.endswith(".jsonl") and _holds_alerts(folder / name):
             yield Thing("watch", folder / name)
         elif is_danger_model(folder / name):
             yield Thing("model", folder / name)
@@ -42,6 +42,13 @@ def is_danger_model(file: Path) -> bool:
     if file.suffix.lower() == ".json" and file.name != "run.json":
         with suppress(OSError), file.open("rb") as stored:
             return _MODEL_FORMAT in stored.read(200)
+    return False
+
+
+def _holds_alerts(file: Path) -> bool:
+    with suppress(InputError, OSError):
+        check_log(file)
+        return True
     return False
 
 

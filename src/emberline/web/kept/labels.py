@@ -1,7 +1,7 @@
 """What the server knows of a kept thing beyond its files. It lies hidden in it, or beside it."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -55,9 +55,11 @@ def changing_label(path: Path) -> Iterator[Label]:
             scratch.write_text(label.model_dump_json(), encoding="utf-8")
 
 
-def note_origin(path: Path, request: BaseModel, workspace: Workspace, **result: Any) -> None:
-    """Keep the `request` that made `path`, whose own paths are in the workspace."""
-    inputs: list[str] = []
+def note_origin(
+    path: Path, request: BaseModel, workspace: Workspace, others: Sequence[Path] = (), **result: Any
+) -> None:
+    """Keep the `request` that made `path`. Its paths, and the `others`, are the inputs."""
+    inputs = [*map(workspace.name, others)]
 
     def named(file: Path) -> str:
         inputs.append(workspace.name(file))

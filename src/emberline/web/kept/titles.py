@@ -3,12 +3,13 @@
 import csv
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from emberline.danger.model.fire_day import load_model
+from emberline.danger.systems import SYSTEMS
 from emberline.detect.records import read_alerts
 from emberline.detect.watch.status import read_status
 from emberline.geo.lon_lat import is_lon_lat, parse_lon_lat
@@ -59,7 +60,11 @@ def _made_from(path: Path, setting: str, workspace: Workspace) -> str | None:
 def _run(folder: Path, workspace: Workspace) -> Description:
     record = _kept(read_record, folder / "run.json")
     settings, weather = record.settings, record.settings.weather
-    place = find_inputs(record, folder, [workspace.root], workspace.find) or Path
+
+    def is_there(file: Path) -> bool:
+        return file.is_relative_to(workspace.root) and file.exists()
+
+    place = find_inputs(record, folder, [workspace.root], is_there) or Path
 
     def named(source: object) -> str:
         return _source_title(place(Path(str(source))), workspace)
@@ -102,18 +107,24 @@ def _rating(folder: Path, workspace: Workspace) -> Description:
     title = f"{_made_from(folder, 'weather', workspace) or 'A station'}, to {_day(last)}"
     about = [f"from {_day(first)}", "with the chance of a fire" if has_chances else "indices"]
     site = (read_label(folder).request or {}).get("site", {})
-    about += [f"{key.replace('_', ' ')} {site[key]}" for key in site.keys() & {"fuel_model"}]
+    about += [SYSTEMS[site["system"]].title] if site.get("system") else []
+    about += [f"fuel model {site['fuel_model']}"] if site.get("fuel_model") else []
     return Description(title, table, about)
 
 
+def day_of_outlook(folder: Path) -> date:
+    """Its table begins with the day before."""
+    first: date = _kept(_first_and_last_days, folder / "outlook.csv")[0]
+    return first + timedelta(days=1)
+
+
 def _outlook(folder: Path, workspace: Workspace) -> Description:
-    rows = _kept(_rows, folder / "outlook.csv")
-    first, last = _kept(_first_and_last_days, folder / "outlook.csv")
-    stations = _count(len({row["station"] for row in rows}), "station")
+    table = folder / "outlook.csv"
+    stations = _count(len({row["station"] for row in _kept(_rows, table)}), "station")
     source = _made_from(folder, "stations", workspace) or workspace.name(folder)
-    return Description(
-        f"{source}, {_day(first)} to {_day(last)}", folder / "outlook.csv", [stations]
-    )
+    title = (read_label(folder).request or {}).get("title", "Outlook")
+    about = [source, stations, f"to {_day(_kept(_first_and_last_days, table)[1])}"]
+    return Description(f"{title} of {_day(day_of_outlook(folder))}", table, about)
 
 
 def _model(file: Path, workspace: Workspace) -> Description:
@@ -140,7 +151,7 @@ def _watch(file: Path, workspace: Workspace) -> Description:
     title = (label.request or {}).get("camera", {}).get("name")
     title = title or _made_from(file, "source", workspace)
     if not title:
-        title = (last_source or "A recording") if is_stamped(file) else file.stem
+        title = (last_source or "a recording") if is_stamped(file) else file.stem
     about = ["live camera"] if read_status(file) else []
     about += [_count(label.result["frames"], "frame")] if "frames" in label.result else []
     return Description(title, file, [*about, _count(count, "alert")])

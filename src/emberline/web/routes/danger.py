@@ -1,15 +1,17 @@
 """Fire danger from a station's file."""
 
 import json
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 from fastapi import APIRouter
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from emberline.danger.daily.days import TEMPERATURES
+from emberline.danger.fuel_models import FUEL_MODELS
 from emberline.danger.model.fire_day import load_model
 from emberline.danger.settings import TrainSettings
 from emberline.runtime.atomic import new_folder
@@ -41,6 +43,17 @@ class DangerRequest(TrainSettings, defer_build=False):
     as_station: str | None = None
     """Which of the model's stations this is."""
     train: bool = False
+
+    @model_validator(mode="after")
+    def _takes_the_daily_indices(self) -> Self:
+        """The indices may be of any system, since only `training` is trained on."""
+        return self
+
+    def training(self) -> TrainSettings:
+        fuel_model = self.site.fuel_model if self.site.fuel_model in FUEL_MODELS else ""
+        site = replace(self.site, system=None, curing=None, fuel_model=fuel_model)
+        own = {name: getattr(self, name) for name in TrainSettings.model_fields}
+        return TrainSettings.model_validate(own | {"site": site})
 
 
 class Rating(BaseModel):
@@ -103,8 +116,12 @@ def days(path: Named, station: int = 0) -> dict[str, list[Any]]:
     if not 0 <= station < len(names):
         raise InputError(f"{path} has stations 0 to {len(names) - 1}, not {station}.")
     own = [table[table["station"] == names[station]].set_index("date") for table in tables]
-    # The last table's flags include the first's.
-    joined = own[-1].combine_first(own[0]).drop(columns="station").reset_index()
+    joined = own[-1].combine_first(own[0]).drop(columns="station")
+    flags = pd.concat([table["flags"] for table in own], axis=1).reindex(joined.index).fillna("")
+    joined["flags"] = [
+        " ".join(dict.fromkeys(" ".join(day).split())) or None for day in flags.values
+    ]
+    joined = joined.reset_index()
     return {name: json.loads(joined[name].to_json(orient="values")) for name in joined}
 
 
@@ -125,6 +142,8 @@ def _table(file: Path, only: list[str] | None) -> pd.DataFrame:
         ).reset_index()
     except ValueError as error:
         raise InputError(f"{file} is not a table of days. Rate the station again.") from error
+    if file.name == "indices.csv":
+        table = table.rename(columns={"class": "index_class"})
     return table.assign(station=table.get("station", "")).fillna({"station": ""})
 
 
@@ -138,13 +157,13 @@ def _write_tables(request: DangerRequest, folder: Path, progress: Progress) -> d
     if not wants_chances or weather.table.filter(TEMPERATURES[:3]).notna().any(axis=None):
         indices = write_indices(station, folder / "indices.csv", request.site, (), progress)
         assert indices.table is not None
-        # The chances' count of flags takes in that of the indices.
-        repeated = count_flags(indices.table) if wants_chances else ()
+        # The chances' count of flags takes in that of the daily indices.
+        repeated = count_flags(indices.table) if wants_chances and not request.site.system else ()
         notes += [note for note in indices.notes if note not in repeated]
         warnings += [warning for warning in indices.warnings if warning not in repeated]
     if request.train or request.fires:
         model = folder / MODEL
-        trained = write_model(request, model, folder / MODEL_REPORT, progress)
+        trained = write_model(request.training(), model, folder / MODEL_REPORT, progress)
         seen = f"the days up to {request.until}" if request.until else "these days"
         flattery = (
             f"The model learned from {seen}, so its chances for them flatter it. The report shows "

@@ -4,6 +4,7 @@ import io
 import re
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +15,7 @@ from pydantic import BaseModel
 
 from emberline.danger.fires import read_fires
 from emberline.danger.model.fire_day import load_model
+from emberline.danger.outlook.station_list import read_stations
 from emberline.danger.settings import FireOptions
 from emberline.detect.media.frames import VIDEO_SUFFIXES
 from emberline.detect.pictures import PICTURE_SUFFIXES, read_picture
@@ -34,7 +36,7 @@ from emberline.web.workspace import Workspace
 router = APIRouter(tags=["files"])
 
 _MOST_LISTED = 500
-_RESULTS = re.compile(r"drawings$|(danger|scans|outlooks)/\d{8}-\d{6}-|.*-files$")
+_RESULTS = re.compile(r"drawings$|(danger|scans|outlooks)/\d{8}-\d{6}-|.*-files$|.*-history(/|$)")
 _THUMBNAIL_PX = 240
 _RASTERS = (".tif", ".tiff", ".asc", ".bil", ".hgt", ".jp2")
 _ENDINGS = {
@@ -57,7 +59,15 @@ _SANDBOX = (
 
 
 Holding = Literal[
-    "weather", "station", "fires", "model", "shapes", "landscape", "pictures", "recording"
+    "weather",
+    "station",
+    "stations",
+    "fires",
+    "model",
+    "shapes",
+    "landscape",
+    "pictures",
+    "recording",
 ]
 _MAIN_ENDINGS: dict[Holding | None, tuple[str, ...]] = {
     "shapes": (*_ENDINGS["shapes"], ".json", ".tif", ".tiff"),
@@ -201,8 +211,17 @@ def _incoming(file: UploadFile) -> uploads.Incoming:
 def _main_file(files: list[Path], holds: Holding | None) -> Path:
     if holds == "station" and len(files) > 1 and not any(f.suffix.lower() == ".wtr" for f in files):
         return files[0].parent
+    if holds == "stations":
+        by_size = sorted(files, key=lambda file: file.stat().st_size)
+        return next(filter(_lists_stations, by_size), by_size[0])
     endings = _MAIN_ENDINGS.get(holds, (".wtr", ".shp"))
     return next((file for file in files if file.suffix.lower() in endings), files[0])
+
+
+def _lists_stations(file: Path) -> bool:
+    with suppress(InputError):
+        return bool(read_stations(file))
+    return False
 
 
 def _refusal(stored: Upload, holds: Holding, workspace: Workspace) -> str | None:
@@ -220,6 +239,8 @@ def _check(stored: Upload, holds: Holding, workspace: Workspace) -> None:
             read_weather(main, takes_members=True)
         case "station":
             read_joined(weather_files(main), WeatherOptions())
+        case "stations":
+            read_stations(main)
         case "fires":
             read_fires(main, FireOptions(), [])
         case "model":

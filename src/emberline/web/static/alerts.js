@@ -64,9 +64,9 @@ function entry(alert) {
     { className: `alert${alert.acknowledged || alert.dismissed ? " seen" : ""}` },
     element("h2", {}, title(alert), ...marks),
     element("p", { className: "muted" }, when(alert)),
+    element("div", { className: "row" }, ...verbs(alert)),
     picture,
     element("p", {}, where(alert)),
-    element("div", { className: "row" }, ...verbs(alert)),
     element("div", { className: "row" }, ...mapButtons(alert), ...forecastButtons(alert)),
   );
 }
@@ -111,9 +111,10 @@ export async function refreshAlerts() {
   redraw();
 }
 
+export const shownWatch = () => only;
+
 /** Those of one watch's file, or with none, of all. */
-export async function showAlertsOf(file) {
-  const notes = file ? (await get("watch", { path: file })).notes : [];
+export async function showAlertsOf(file, notes = []) {
   only = file;
   fillList("only-notes", notes);
   markOnShow("watch", file);
@@ -139,7 +140,7 @@ async function poll() {
 
 export function followAlerts() {
   byId("all-watches").onclick = action(() => showAlertsOf());
-  onDeleted((path) => showAlertsOf(path === only ? undefined : only));
+  onDeleted((path) => (path === only ? showAlertsOf() : refreshAlerts()));
   onKept(redraw);
   onUnitsChange(redraw);
   poll();

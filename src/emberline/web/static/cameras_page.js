@@ -1,10 +1,10 @@
 // Scanning dropped pictures and videos, and watching a recording.
 
-import { showAlertsOf } from "./alerts.js";
+import { showAlertsOf, shownWatch } from "./alerts.js";
 import { get, job, turns, upload, within } from "./api.js";
 import { byId, fillList } from "./dom.js";
 import { onDrop } from "./dropping.js";
-import { checkForm, chooseFile, listFiles, onceAtATime, onUpload, readForm } from "./forms.js";
+import { checkForm, chooseFile, fillForm, listFiles, onceAtATime, onUpload, readForm } from "./forms.js";
 import { onDeleted } from "./kept.js";
 import { action, FieldError, say } from "./messages.js";
 import { closeScan, shownScan, showPicture, showScan } from "./scan_view.js";
@@ -43,10 +43,23 @@ function watchRecording(event) {
   return watchOnce(readForm(form));
 }
 
+const followForm = () => (byId("pose").disabled = !form["-placed"].checked);
+
+/** So that a camera's pose need be typed only once. */
+function takeRequest(request) {
+  form.reset();
+  fillForm(form, request);
+  form["-placed"].checked = !!request.camera;
+  followForm();
+}
+
 export async function openCameras({ scan, picture, watch }) {
   if (scan && scan === shownScan()) showPicture(picture - 1);
   else if (scan) showScan(await within(nextScan(), get("scan", { path: scan })), picture - 1);
-  await showAlertsOf(watch);
+  if (watch === shownWatch()) return;
+  const { request, notes } = watch ? await get("watch", { path: watch }) : {};
+  if (request) takeRequest(request);
+  await showAlertsOf(watch, notes);
 }
 
 export function setUpCameras() {
@@ -60,6 +73,7 @@ export function setUpCameras() {
   });
   byId("scan-form").onsubmit = (event) => event.preventDefault();
   form.onsubmit = action(watchRecording);
-  form["-placed"].onchange = () => (byId("pose").disabled = !form["-placed"].checked);
+  form["-placed"].onchange = followForm;
+  byId("to-scans").onclick = () => byId("scan-files-input").focus();
   onDeleted((path) => path === shownScan() && closeScan());
 }

@@ -1,10 +1,13 @@
-// The form that rates a station, and the way from it, or from the address, to a rating.
+// The Danger page: the form that rates a station, and the way from the address to what it names.
 
+import { remember } from "./address.js";
 import { get, job, turns, within } from "./api.js";
+import { followSystem } from "./danger_systems.js";
 import { byId, choose, chosen } from "./dom.js";
 import { checkForm, chooseFile, fillForm, listFiles, onceAtATime, readForm } from "./forms.js";
 import { onDeleted } from "./kept.js";
 import { action, say } from "./messages.js";
+import { openOutlook, setUpOutlooks } from "./outlook_view.js";
 import { closeRating, setUpRatingView, shownRating, showRating, showView } from "./rating_view.js";
 
 const form = byId("danger-form");
@@ -24,6 +27,7 @@ function isAsItWas() {
 }
 
 function followForm() {
+  followSystem(form);
   for (const way of ["train", "model"]) byId(`chance-${way}`).disabled = chosen("-chance") !== way;
   byId("form-changed").hidden = isAsItWas();
 }
@@ -53,7 +57,19 @@ function takeRequest({ train, ...settings }) {
   madeBy = Object.keys(unshown).length ? undefined : JSON.stringify(request());
 }
 
-export async function openDanger({ rating: path, model, ...view }) {
+function showHalf(half) {
+  choose("-danger-view", half);
+  for (const part of document.querySelectorAll("#danger-page [data-view]"))
+    part.hidden = part.dataset.view !== half;
+  remember("danger", { show: half });
+}
+
+export async function openDanger({ show, outlook, ...state }) {
+  showHalf((show ? show === "outlook" : outlook) ? "outlook" : "station");
+  await Promise.all([outlook && openOutlook(outlook), openRating(state)]);
+}
+
+async function openRating({ rating: path, model, ...view }) {
   if (model) {
     choose("-chance", "model");
     chooseFile(form.model, model);
@@ -71,6 +87,10 @@ export async function openDanger({ rating: path, model, ...view }) {
 export function setUpDanger() {
   form.onsubmit = action(rate);
   form.onchange = followForm;
+  followForm();
   setUpRatingView();
+  setUpOutlooks();
+  for (const radio of document.getElementsByName("-danger-view"))
+    radio.onchange = () => showHalf(radio.value);
   onDeleted((path) => path === shownRating() && closeRating());
 }

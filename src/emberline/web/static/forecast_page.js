@@ -159,7 +159,7 @@ export async function openGround(path) {
 }
 
 /** For a forecast that ends after the page was loaded again. */
-export const openUnlessBusy = ({ run }) => form.landscape.value || openRun(run);
+export const openUnlessBusy = ({ run }) => drawn.fire.ignition || view.shownRun() || openRun(run);
 
 /** From an alert's place and time, on the landscape and in the weather of the form. */
 export async function forecastAlert({ file, index }) {

@@ -37,6 +37,9 @@ export function clock(time, minutesLater = 0) {
 export const day = (date) =>
   `${Number(date.slice(8, 10))} ${MONTHS[date.slice(5, 7) - 1]} ${date.slice(0, 4)}`;
 
+/** By the reader's own clock, as 2024-08-31. */
+export const today = () => new Date().toLocaleDateString("sv");
+
 export const dayAndTime = (time) => `${time.slice(11, 16)} on ${day(time)}`;
 
 export const minutesAgo = (time) => (Date.now() - Date.parse(time)) / 60_000;

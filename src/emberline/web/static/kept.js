@@ -4,8 +4,12 @@ import { forget } from "./address.js";
 import { get, patch, remove } from "./api.js";
 import { area, windSpeed } from "./format.js";
 
+const [TO_THE_MINUTE, TO_THE_SECOND] = ["short", "medium"].map(
+  (timeStyle) => new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle }),
+);
+
 const [listeners, closers] = [[], []];
-let [things, byPath, asked] = [[], new Map(), 0];
+let [things, byPath, alike, asked] = [[], new Map(), new Map(), 0];
 
 export const keptOf = (kind) => things.filter((thing) => thing.kind === kind);
 
@@ -22,6 +26,7 @@ export async function refreshKept() {
   if (turn < asked && things.length) return;
   things = found;
   byPath = new Map(things.map((thing) => [thing.path, thing]));
+  alike = Map.groupBy(things, likeness);
   for (const redraw of listeners) redraw();
 }
 
@@ -37,15 +42,12 @@ export async function discard({ path }, within) {
   }
 }
 
+const likeness = ({ kind, title, written }) => `${kind} ${written.slice(0, 16)} ${title}`;
+
 /** To the second, if that is all that tells it from another. */
-function madeAt({ path, kind, title, written }) {
-  const isLike = (other) =>
-    other.title === title &&
-    other.kind === kind &&
-    other.path !== path &&
-    other.written.slice(0, 16) === written.slice(0, 16);
-  const timeStyle = things.some(isLike) ? "medium" : "short";
-  return new Date(written).toLocaleString("en-GB", { dateStyle: "medium", timeStyle });
+function madeAt(thing) {
+  const clock = alike.get(likeness(thing))?.length > 1 ? TO_THE_SECOND : TO_THE_MINUTE;
+  return clock.format(new Date(thing.written));
 }
 
 export function factsOf(thing) {

@@ -26,6 +26,7 @@ const SHOWN_BY = {
   "alerts/forecast": openUnlessBusy,
   demo: openUnlessBusy,
   danger: ({ path }) => openDanger({ rating: path }),
+  outlooks: ({ path }) => openDanger({ outlook: path }),
   scans: ({ path }) => openCameras({ scan: path }),
   watches: ({ file }) => openCameras({ watch: file }),
 };

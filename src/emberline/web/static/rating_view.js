@@ -3,12 +3,14 @@
 import { remember } from "./address.js";
 import { fileAddress, get, turns, within } from "./api.js";
 import { dailyChart } from "./chart.js";
+import { systemNamed } from "./danger_systems.js";
 import { bringIntoView, byId, fillList, link } from "./dom.js";
-import { day } from "./format.js";
+import { day, today } from "./format.js";
 import { nameOf, onKept } from "./kept.js";
 import { markOnShow } from "./kept_list.js";
 import { action, FieldError } from "./messages.js";
-import { cardsOf, SERIES } from "./rating_cards.js";
+import { cardsOf, SERIES, weatherOf } from "./rating_cards.js";
+import { onUnitsChange } from "./units.js";
 
 const FLAGS = {
   no_weather: "This day has no weather.",
@@ -20,6 +22,9 @@ const FLAGS = {
   short_climatology: "The record is under a year long, so its percentiles mean little.",
   outside_training: "The model never saw this month, so its chance is a guess.",
   input_missing: "An input of the model is absent, and was set to its mean.",
+  part_day: "This day's afternoon lacks readings, so its worst hour may be missing.",
+  sun_estimated: "This day's sunlight is estimated.",
+  off_season: "This day is outside the fire season, so the Canadian codes mean little.",
   other_place: "This weather seems to be from another place than the model.",
 };
 const FILES = {
@@ -39,7 +44,10 @@ let first;
 
 export const shownRating = () => rating?.path;
 
-const today = () => new Date().toLocaleDateString("sv");
+const system = () => systemNamed(rating.request?.site?.system);
+
+const withoutCodes = (text) =>
+  text.startsWith("Days with flags") ? text.replaceAll("_", " ") : text;
 
 function firstForecast() {
   const from = rating.forecast_from[rating.stations[loaded] ?? ""];
@@ -81,7 +89,8 @@ function showDay(index = picked) {
     ...(isForecast ? ["This day's weather is forecast, not observed."] : []),
     ...flags.map((flag) => FLAGS[flag] ?? `On this day: ${flag.replaceAll("_", " ")}.`),
   ]);
-  byId("day-facts").replaceChildren(...cardsOf(days, picked, rating.weak_model));
+  byId("day-facts").replaceChildren(...cardsOf(days, picked, rating.weak_model, system()));
+  byId("day-weather").textContent = weatherOf(days, picked);
   const drivers = days.drivers?.[picked];
   byId("drivers").textContent = drivers ? `What moves the odds most: ${drivers}.` : "";
   drawChart();
@@ -108,7 +117,7 @@ export async function showView(view) {
   }
   const offered = (list, ...values) =>
     values.find((value) => [...list.options].some((option) => option.value === value));
-  series.value = offered(series, view.series, "probability", "fwi") ?? series.options[0].value;
+  series.value = offered(series, view.series, "probability", system()?.index, "fwi") ?? series.options[0].value;
   span.value = offered(span, view.span, USUAL_SPAN);
   byId("rating").hidden = false;
   byId("no-rating").hidden = true;
@@ -120,9 +129,10 @@ export async function showRating(given, view = {}) {
   rating = given;
   stations.replaceChildren(...rating.stations.map((name) => new Option(name)));
   stations.parentElement.hidden = rating.stations.length < 2;
-  const isBeside = (warning) => warning === rating.weak_model;
-  fillList("danger-warnings", rating.warnings.filter((warning) => !isBeside(warning)));
-  fillList("danger-notes", rating.notes);
+  const others = rating.warnings.filter((warning) => warning !== rating.weak_model);
+  fillList("danger-warnings", others.map(withoutCodes));
+  const scale = system()?.index === system()?.published.index && system()?.published;
+  fillList("danger-notes", [...rating.notes.map(withoutCodes), ...(scale ? [`The classes are ${scale.source}.`] : [])]);
   byId("danger-files").replaceChildren(
     ...rating.files.map((file) => link(FILES[file] ?? file, fileAddress(`${rating.path}/${file}`))),
   );
@@ -142,7 +152,9 @@ export function closeRating() {
 }
 
 function showName() {
-  byId("rated-file").textContent = rating ? nameOf(rating.path) : "";
+  byId("rated-file").textContent = rating
+    ? [nameOf(rating.path), system()?.title].filter(Boolean).join(" · ")
+    : "";
 }
 
 /** A year that is being typed passes through many that the record lacks. */
@@ -166,4 +178,5 @@ export function setUpRatingView() {
   const chart = byId("danger-chart");
   new ResizeObserver(() => loaded !== undefined && chart.clientWidth && drawChart()).observe(chart);
   onKept(showName);
+  onUnitsChange(() => loaded !== undefined && showDay());
 }

@@ -25,6 +25,7 @@ function finding({ fire, boxes }) {
 function thumbnail(picture, index) {
   const name = `${nameOfPicture(picture)}: ${finding(picture)}`;
   const src = address("thumbnail", { path: fileOf(picture, "overlay.jpg") });
+  const short = picture.time_s === null ? picture.file : `${picture.time_s.toFixed(1)} s`;
   const choice = element("input", { type: "radio", name: "-picture", ariaLabel: name });
   choice.onchange = () => showPicture(index);
   return element(
@@ -32,7 +33,7 @@ function thumbnail(picture, index) {
     { className: picture.fire ? "found" : "", title: name },
     choice,
     element("img", { loading: "lazy", alt: "", src }),
-    element("span", {}, `${index + 1} ${picture.fire ? finding(picture) : ""}`),
+    element("span", {}, picture.fire ? finding(picture) : short),
   );
 }
 
@@ -67,6 +68,7 @@ export function showScan(result, index) {
   showPicture(index);
   markOnShow("scan", scan.path);
   byId("scan").hidden = false;
+  byId("thumbnails").scrollTop = byId("thumbnails").querySelector(":has(:checked)").offsetTop - 40;
   bringIntoView(byId("scan"));
 }
 
