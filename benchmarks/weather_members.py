@@ -19,6 +19,7 @@ import emberline as em
 from emberline.behaviour.moisture import equilibrium_moisture
 from emberline.geo.grid import MapGrid
 from emberline.geo.raster import write_raster
+from emberline.runtime.in_memory import InMemory
 from emberline.runtime.seeds import generator
 from emberline.spread import drawn_weather
 from emberline.spread.inputs.hourly_record import HourlyRecord, hourly_record
@@ -28,6 +29,7 @@ from emberline.weather.read import read_weather
 
 START = datetime.fromisoformat("2024-08-01T12:00-07:00")
 SIDE, DRAWS = 1000, 50
+WAYS = {"as drawn": drawn_weather._LEAN, "with no lean": 0.0}
 
 
 def made_up(first_day, last_day, seed):
@@ -71,19 +73,40 @@ def severity(hours, part):
     return np.log(np.mean((1 + hours.wind_speed_ms[part]) / moisture))
 
 
-def skill():
-    """Each fifth day of May to October is followed by days drawn from the other years."""
+def records():
     from common import DATA
 
     file = DATA / "danger/formats/ffplus/hourly_260402_siard_2012_2016.csv.gz"
-    weather = read_weather(file, WeatherOptions(timezone="UTC-08:00"))
-    record = hourly_record(weather, -117.6)
+    yield "Siard", hourly_record(read_weather(file, WeatherOptions(timezone="UTC-08:00")), -117.6)
+    days = pd.read_csv(DATA / "danger/regions/california/cimis_daily_2013_2024.csv.gz")
+    columns = {
+        "Date": "date",
+        "DayAirTmpMax (F)": "tmax_f",
+        "DayAirTmpMin (F)": "tmin_f",
+        "DayRelHumMax (%)": "rh_max_pct",
+        "DayRelHumMin (%)": "rh_min_pct",
+        "DayWindSpdAvg (MPH)": "wind_speed_mph",
+        "DayPrecip (in)": "rain_in",
+    }
+    for station, own in days.groupby("Station"):
+        table = InMemory(own[[*columns]].rename(columns=columns), f"station {station}")
+        yield f"CIMIS {station}", hourly_record(read_weather(table), -120)
+
+
+def skill():
+    for place, record in records():
+        print(place)
+        skill_at(record)
+
+
+def skill_at(record):
+    """Each fifth day of May to October is followed by days drawn from the other years."""
     hours = record.hours
     times = pd.Timestamp(hours.start) + pd.to_timedelta(np.arange(hours.count), "h")
     firsts = np.flatnonzero(times.month.isin(range(5, 11)) & (times.hour == 12))[::5]
     firsts = [first for first in firsts if record.known[first : first + 15 * 24].all()]
-    for name, run_days, share in (("as drawn", 3, 1 / 3), ("single days, at random", 1, 1)):
-        drawn_weather.RUN_DAYS, drawn_weather._NEAREST_SHARE = run_days, share
+    for name, lean in WAYS.items():
+        drawn_weather._LEAN = lean
         scores = {days: [] for days in (1, 7, 14)}
         for first in firsts:
             start, day = times[first].to_pydatetime(), slice(first, first + 24)

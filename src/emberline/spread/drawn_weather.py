@@ -1,12 +1,14 @@
 """Weather for the days past a forecast's end, drawn from the same season of a station's history.
 
 Runs of days are resampled by their nearest neighbours (Lall and Sharma 1996): each run is one that
-came after a day like the last, so a dry spell or a steady wind tends to go on.
+came after a day like the last, so a dry spell or a steady wind tends to go on. Real spells
+outlast that, so each draw also leans towards mild runs or severe ones for all its length.
 """
 
 import math
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
@@ -15,6 +17,7 @@ from emberline.runtime.arrays import Floats, Integers
 from emberline.runtime.errors import InputError
 from emberline.runtime.wording import Doubt
 from emberline.spread.inputs.hourly_record import HourlyRecord
+from emberline.spread.weather_spread import severity
 from emberline.weather.periods import HOUR_S, WeatherPeriods, show_time
 
 SEASON_DAYS = 21
@@ -23,6 +26,8 @@ RUN_DAYS = 3
 FEWEST_RUNS = 25
 _ENOUGH_RUNS = 100
 _NEAREST_SHARE = 1 / 3
+# The correlation between a draw's lean and the rank of each of its runs.
+_LEAN = 0.7
 _DAY_S, _YEAR_DAYS = 24 * HOUR_S, 365.2425
 
 
@@ -35,7 +40,7 @@ class SeasonDays:
     known_s: float
     duration_s: float
     firsts: list[Integers]
-    """For each run of days to be drawn, the hours of the record at which it may begin."""
+    """For each run to be drawn, the hours of the record at which it may begin, mildest first."""
     days_before: list[Floats]
     """What the day before each of those was like."""
 
@@ -50,6 +55,8 @@ class SeasonDays:
         firsts = np.arange(round((known_s - begins_s[0]) / HOUR_S) % 24 + 24, len(usable), 24)
         firsts = firsts[firsts + 24 * RUN_DAYS <= len(usable)]
         firsts = firsts[gaps[firsts + 24 * RUN_DAYS] == gaps[firsts - 24]]
+        so_far = np.append(0, np.nancumsum(severity(record.hours)))
+        firsts = firsts[np.argsort(so_far[firsts + 24 * RUN_DAYS] - so_far[firsts], kind="stable")]
         pools = []
         for run in range(math.ceil((duration_s - known_s) / (RUN_DAYS * _DAY_S))):
             days = (begins_s[firsts] - known_s) / _DAY_S - run * RUN_DAYS
@@ -79,6 +86,7 @@ class SeasonDays:
         middles_s = np.arange(self.known_s - _DAY_S + HOUR_S / 2, self.known_s, HOUR_S)
         last_day = _days(forecast, (forecast.bounds_s.searchsorted(middles_s) - 1).clip(0)[None])[0]
         runs: list[Integers] = []
+        lean = random.standard_normal()
         for firsts, before in zip(self.firsts, self.days_before, strict=True):
             scales = before.std(axis=0).clip(1e-6)
             unlike = np.nansum(((before - last_day) / scales) ** 2, axis=1)
@@ -87,7 +95,9 @@ class SeasonDays:
             if runs or self.known_s >= _DAY_S:
                 nearest = math.ceil(_NEAREST_SHARE * len(firsts))
                 order = order[np.argsort(unlike[order], kind="stable")[:nearest]]
-            runs.append(firsts[random.choice(order)] + np.arange(24 * RUN_DAYS))
+            rank = NormalDist().cdf(random.normal(_LEAN * lean, math.sqrt(1 - _LEAN**2)))
+            chosen = np.sort(order)[min(int(rank * len(order)), len(order) - 1)]
+            runs.append(firsts[chosen] + np.arange(24 * RUN_DAYS))
             last_day = _days(self.hours, runs[-1][None, -24:])[0]
         # The last period takes in a sliver that rounding may leave.
         bounds_s = np.append(np.arange(self.known_s, self.duration_s - 1, HOUR_S), self.duration_s)

@@ -32,8 +32,8 @@ class WeatherSpread:
     @property
     def mildest_first(self) -> list[int]:
         """By how windy and dry each is."""
-        severity = ((1 + self.speed_ms) / self.moisture).sum(axis=1)
-        return [int(member) for member in np.argsort(severity, kind="stable")]
+        totals = _severity(self.speed_ms, self.moisture).sum(axis=1)
+        return [int(member) for member in np.argsort(totals, kind="stable")]
 
     @property
     def typical(self) -> int:
@@ -68,6 +68,16 @@ class WeatherSpread:
             wind_direction=left(errors.wind_direction, float(off_deg.std(axis=0).min())),
             moisture=left(errors.moisture, log_spread(self.moisture)),
         )
+
+
+def severity(weather: WeatherPeriods) -> Floats:
+    """How windy and dry each period is."""
+    speed_ms, _, moisture = _series(weather)
+    return _severity(speed_ms, moisture)
+
+
+def _severity(speed_ms: Floats, moisture: Floats) -> Floats:
+    return (1 + speed_ms) / moisture
 
 
 def _series(weather: WeatherPeriods) -> Floats:

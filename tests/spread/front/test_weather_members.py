@@ -165,6 +165,17 @@ def test_drawn_days_keep_their_season_their_hours_and_the_spell(tmp_path, years)
     assert np.array_equal(drawn[0], warmth) and not np.array_equal(drawn[1], warmth)
 
 
+def test_a_draw_stays_mild_or_severe_but_all_together_are_the_history(tmp_path):
+    """In this history no day's wind says anything of the next's."""
+    past = hours(-3 * 365 * 24, -1)
+    past["wind_speed_ms"] = np.random.default_rng(0).uniform(1, 9, len(past) // 24).repeat(24)
+    members = weathers(saved(tmp_path, past, hours(0, 24)), 13 * 24).members
+    runs = np.array([each.periods.wind_speed_ms[24:].reshape(4, 72).mean(1) for each in members])
+    assert np.corrcoef(runs[:, 0], runs[:, -1])[0, 1] > 0.25
+    assert runs.mean() == pytest.approx(5, abs=0.5)
+    assert runs.std() == pytest.approx(8 / 12**0.5 / 3**0.5, rel=0.2)
+
+
 def test_history_is_not_drawn_on_where_that_would_mislead(tmp_path, years):
     with pytest.raises(em.InputError, match="ends too early"):
         weathers(file := saved(tmp_path, years[-9000:], hours(0, 2)), 12)
