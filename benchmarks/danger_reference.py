@@ -1,16 +1,18 @@
 """How closely the indices agree with the tables of the agencies' own programs."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 from common import DATA, print_table
 
-from emberline.behaviour.fwi import fwi_series, next_ffmc
+from emberline.behaviour.fwi import fwi_series, next_ffmc, spring_dc
 from emberline.danger.daily.days import Calendar, Days
-from emberline.danger.fuel_models import FUEL_MODELS, NfdrsFuelModel
+from emberline.danger.fuel_models import FUEL_MODELS, VERSION_4_MODELS
 from emberline.danger.indices import drought, live_fuel, ratings
 from emberline.danger.indices.dead_fuel import WET_PCT, dead_fuel, ten_hour
-from emberline.danger.indices.table import index_table
+from emberline.danger.indices.table import index_table, rate_record
 from emberline.danger.site import Site
 from emberline.workflows.danger_indices import StationFile
 
@@ -20,21 +22,11 @@ V4_MOISTURES += ["WoodyLFM(%)", "HerbLFM(%)"]
 WIMS_MOISTURES = ["one_hr", "ten_hr", "hu_hr", "th_hr", "wdy", "hrb"]
 
 
-def fuel_model(letter, kbdi):
-    """Ours, or one of version 4's V to Z with the dead load that this drought adds."""
-    if letter in FUEL_MODELS:
-        return FUEL_MODELS[letter]
-    row = pd.read_csv(REFERENCE / "fuel_models.csv").query("model == @letter").iloc[0]
-    loads = row.filter(like="load_").to_numpy(float)[:6]
-    factor = 1 + row.load_drought * np.maximum(kbdi - 100, 0) / (700 * loads[:4].sum())
-    grown = (*(load * factor for load in loads[:4]), *loads[4:])
-    depth = row.depth_ft * (sum(grown) - grown[3]) / (loads.sum() - loads[3])
-    rest = row[["moisture_extinction", "heat_btu_lb", "sc_max", "wind_factor"]]
-    return NfdrsFuelModel(grown, tuple(row.filter(like="sav_")), depth, *rest)
-
-
-def cured_in_v4(gsi):
-    return np.clip((1 - gsi.to_numpy()) / 0.5, 0, 1)
+MODELS = FUEL_MODELS | VERSION_4_MODELS
+RAW_FILES = {
+    "Siard": ("reference/nfdrs4/siard_2013_2014_input.fw21.gz", "siard_2013_2014", 40.39433, 8),
+    "CCaccia": ("formats/fw21/CCaccia_2017.fw21", "ccaccia_2017", 40.56, 20),
+}
 
 
 def ratings_of_25_models():
@@ -42,12 +34,13 @@ def ratings_of_25_models():
     errors = []
     for (letter, slope), rows in table.groupby(["model", "slope_class"]):
         ours = ratings.rate(
-            fuel_model(letter, rows.KBDI.to_numpy()),
+            MODELS[letter],
             ratings.Moistures(*rows[V4_MOISTURES].to_numpy().T),
-            cured_in_v4(rows.GSI),
+            live_fuel.cured_by_gsi(rows.GSI.to_numpy()),
             np.floor(rows["WindSpeed(mph)"].to_numpy()),
             rows["FuelTemp(C)"].to_numpy(),
             slope,
+            rows.KBDI.to_numpy(),
         )
         errors.append(
             np.abs(np.transpose(ours) - rows[["SC", "ERC", "BI", "IC"]].to_numpy()).max(1)
@@ -64,11 +57,15 @@ def wims():
         errors = []
         for letter, part in rows.groupby("letter"):
             moistures = ratings.Moistures(*part[WIMS_MOISTURES].to_numpy(float).T)
-            model, still = fuel_model(letter, part.kbdi.to_numpy()), np.zeros(len(part))
+            still, kbdi = np.zeros(len(part)), part.kbdi.to_numpy()
             cured = (
-                cured_in_v4(part.herb_gsi) if rows is newer else ratings.cured_share(moistures.herb)
+                live_fuel.cured_by_gsi(part.herb_gsi.to_numpy())
+                if rows is newer
+                else ratings.cured_share(moistures.herb)
             )
-            errors.append(ratings.rate(model, moistures, cured, still, still).erc - part.ec)
+            errors.append(
+                ratings.rate(MODELS[letter], moistures, cured, still, still, 1, kbdi).erc - part.ec
+            )
         yield f"ERC, models {name}", "WIMS", np.concatenate(errors), within
     dry = precise[precise.one_hr < WET_PCT]
     dry = dry[dry.ten_hr % 1 > 0]
@@ -131,21 +128,57 @@ def gridmet():
 
 def from_raw_files():
     """Through the weather reader and the choice of each day's observation."""
-    for raw, output, latitude, rain_in in [
-        ("reference/nfdrs4/siard_2013_2014_input.fw21.gz", "siard_2013_2014", 40.39433, 8),
-        ("formats/fw21/CCaccia_2017.fw21", "ccaccia_2017", 40.56, 20),
-    ]:
+    for station, (raw, output, latitude, rain_in) in RAW_FILES.items():
         (record,), _ = StationFile(DATA / "danger" / raw, latitude).read()
         ours = index_table(record, Site(annual_rain_mm=25.4 * rain_in))
         theirs = pd.read_csv(REFERENCE / f"nfdrs4/{output}_hourly_model_Y.csv.gz")
         theirs = theirs[theirs.DateTime.str[9:11] == "13"]
         theirs.index = pd.to_datetime(theirs.DateTime.str[:8])
-        station = "Siard" if "siard" in raw else "CCaccia"
         yield f"KBDI from the {station} file", "NFDRS4", (ours.kbdi - theirs.KBDI).dropna(), 0
         yield f"GSI from the {station} file", "NFDRS4", (ours.gsi - theirs.GSI).dropna(), 5e-5
-        if station == "CCaccia":
-            woody = 50 + 150 * np.clip((ours.gsi - 0.5) / 0.5, 0, 1) - theirs["WoodyLFM(%)"]
-            yield "Version 4 woody moisture from that GSI", "NFDRS4", woody.dropna(), 5e-5
+
+
+def version_4_by_hour():
+    """From the raw files. An hour that we leave blank counts as a miss."""
+    dead = ["fm1", "fm10", "fm100", "fm1000"]
+    for station, (raw, output, latitude, rain_in) in RAW_FILES.items():
+        (record,), _ = StationFile(DATA / "danger" / raw, latitude).read()
+        site = Site(system="nfdrs4", annual_rain_mm=25.4 * rain_in, annual_herbs=True)
+        theirs = pd.read_csv(REFERENCE / f"nfdrs4/{output}_hourly_model_Y.csv.gz")
+        times = pd.to_datetime(theirs.DateTime.str[:15])
+        ours = rate_record(record, site, hourly=True)[0].reindex(times)
+        errors = ours[[*dead, "fm_woody", "fm_herb"]].to_numpy() - theirs[V4_MOISTURES].to_numpy()
+        for name, own in zip(dead, errors.T, strict=False):
+            yield f"{name[2:]}-hour moisture, hours at {station}", "NFDRS4", own, 0.5
+        yield f"All four at once, {station}", "NFDRS4", np.abs(errors[:, :4]).max(axis=1), 0.5
+        # The hours before the first day's observation have none.
+        yield f"Live moistures, {station}", "NFDRS4", np.abs(errors[13:, 4:]).max(axis=1), 0.5
+        for name in ("erc", "bi", "sc", "ic"):
+            own = ours[name].to_numpy() - theirs[name.upper()].to_numpy()
+            yield f"{name.upper()}, hours at {station}", "NFDRS4", own, 1
+        sunless = replace(record.hours, table=record.hours.table.drop(columns="solar_wm2"))
+        ours = rate_record(replace(record, hours=sunless), site, hourly=True)[0].reindex(times)
+        own = ours.erc.to_numpy() - theirs.ERC.to_numpy()
+        yield (
+            f"ERC with the sunlight estimated, {station} (mean {own.mean():+.1f})",
+            "NFDRS4",
+            own,
+            3,
+        )
+
+
+def canadian_by_hour():
+    (record,), _ = StationFile(REFERENCE / "cffdrs_hourly_2025/PRF2007_hourly_wx.csv.gz").read()
+    ours = rate_record(record, Site(system="fwi2025"), hourly=True)[0]
+    theirs = pd.read_csv(REFERENCE / "cffdrs_hourly_2025/PRF2007_standard_hourly_FWI.csv.gz")
+    theirs = theirs.rename(columns={"gsi": "grass_spread_index"})
+    names = ["ffmc", "dmc", "dc", "isi", "bui", "fwi", "dsr", "gfmc", "grass_spread_index", "gfwi"]
+    errors = ours[names].to_numpy() - theirs[names].to_numpy()
+    yield "The ten indices of 2025, by hour", "cffdrs-ng", errors.ravel(), 6e-5
+    table = pd.read_csv(REFERENCE / "cffdrs/OverwinterDroughtCode.csv")
+    rows = table[np.isfinite(table.OverwinterDroughtCode)].to_numpy(float)
+    errors = [spring_dc(*row[:4]) - row[4] for row in rows]
+    yield "The overwintered Drought Code", "cffdrs", np.array(errors), 0.00501
 
 
 def kbdi_tables():
@@ -187,8 +220,10 @@ CHECKS = (
     herbs,
     gridmet,
     from_raw_files,
+    version_4_by_hour,
     kbdi_tables,
     canadian,
+    canadian_by_hour,
     mcarthur,
 )
 

@@ -12,6 +12,9 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import netCDF4
@@ -19,6 +22,12 @@ import numpy as np
 import pandas as pd
 from common import print_table
 
+from emberline.danger.indices.running import rate_hours
+from emberline.danger.site import Site
+from emberline.danger.systems import SYSTEMS
+from emberline.workflows.danger_indices import StationFile
+
+SPANS = slice(175_320), slice(175_320, 175_320 + 7 * 24)
 COMPONENTS = ("dc", "dmc", "ffmc", "isi", "bui", "fwi")
 EMBERLINE = [
     sys.executable,
@@ -97,6 +106,18 @@ def measure(command, out, runs):
     return f"{seconds:.2f}", f"{cpu:.2f}", f"{megabytes:.0f}"
 
 
+def systems(path):
+    """Rating hours that are in memory, and going on from where that stopped."""
+    (record,), _ = StationFile(path, 45).read()
+    past, week = (replace(record.hours, table=record.hours.table[rows]) for rows in SPANS)
+    for name in SYSTEMS:
+        site = Site(system=name)
+        memory = rate_hours(past, site).memory
+        runs = partial(rate_hours, past, site), partial(rate_hours, week, site, memory)
+        best = (min(timeit.repeat(run, timer=time.process_time, number=1)) for run in runs)
+        yield name, *(f"{1000 * seconds:.1f}" for seconds in best)
+
+
 def difference(ours, theirs):
     with netCDF4.Dataset(ours) as one, netCDF4.Dataset(theirs) as other:
         first = other["fwi"][
@@ -133,6 +154,7 @@ def main():
             label = f"xclim, Dask chunks of {chunk} rows" if chunk else "xclim, in memory"
             rows.append((label, *measure(command, theirs, arguments.runs)))
         print_table(["run", "seconds", "CPU seconds", "peak MB"], rows)
+        print_table(["system", "20 years, CPU ms", "the next week, CPU ms"], list(systems(station)))
         if arguments.xclim_python:
             print(difference(ours, theirs))
 

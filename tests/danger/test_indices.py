@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from emberline.behaviour.fwi import fwi_series
-from emberline.danger.fuel_models import FUEL_MODELS
+from emberline.danger.fuel_models import FUEL_MODELS, VERSION_4_MODELS
 from emberline.danger.indices import drought, ratings, severe
 from emberline.danger.indices.compute import INDICES
 from emberline.danger.indices.table import index_table
@@ -22,17 +22,19 @@ def steady(days=30, start="2001-07-01", **columns):
 
 def test_ratings_match_the_forest_service_program(shared_data):
     table = pd.read_csv(shared_data / "danger/reference/nfdrs4/daily_25_fuel_models.csv.gz")
-    groups = table.query("version == 1978").groupby(["model", "slope_class"])
-    assert {letter for letter, _ in groups.groups} == set(FUEL_MODELS)
+    groups = table.groupby(["model", "slope_class"])
+    models = FUEL_MODELS | VERSION_4_MODELS
+    assert {letter for letter, _ in groups.groups} == set(models)
     for (letter, slope), rows in groups:
         live = rows[["WoodyLFM(%)", "HerbLFM(%)"]].to_numpy().T
         ours = ratings.rate(
-            FUEL_MODELS[letter],
+            models[letter],
             ratings.Moistures(*rows.filter(like="DFM").to_numpy().T, *live),
             np.clip((1 - rows.GSI.to_numpy()) / 0.5, 0, 1),
             np.floor(rows["WindSpeed(mph)"].to_numpy()),
             rows["FuelTemp(C)"].to_numpy(),
             slope,
+            rows.KBDI.to_numpy(),
         )
         np.testing.assert_allclose(np.transpose(ours), rows[["SC", "ERC", "BI", "IC"]], atol=0.0051)
 

@@ -157,6 +157,7 @@ SHARED = f"""
 --live-moisture=110,130
 --foliar-moisture=250 {CROWNS} --fuel=SH7
 --fms=fuels.fms
+--fuel-history=year/plain.csv
 --fmd=fuels.fmd --fuel=custom.tif
 --ffmc=50 --fuel=C-2
 --dmc=10 --fuel=C-2

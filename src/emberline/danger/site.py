@@ -32,7 +32,7 @@ class Site:
         str,
         Setting(
             "A to U in NFDRS 1978, V to Z in version 4, or in the AFDRS, EUCALYPT or a grass such "
-            "as GRASS-GRAZED. Default: G, Y, or the worse of those two.",
+            "as GRASS-GRAZED. Default: G, Y, or the worse of forest and grass.",
             "NAME",
             parse=str.upper,
         ),

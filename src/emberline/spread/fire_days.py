@@ -1,6 +1,7 @@
 """The days of a weather record on which a simulated fire may start, and how likely each is."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -10,12 +11,18 @@ import pandas as pd
 from emberline.runtime.arrays import Floats, Integers
 from emberline.runtime.errors import InputError
 from emberline.spread.front.burn_clock import NO_BURNING, BurnClock
-from emberline.spread.front.fuel_state import KnownFuels, SurfaceFuels, fuel_state, season_of
+from emberline.spread.front.fuel_state import (
+    LIVE_PCT,
+    KnownFuels,
+    SurfaceFuels,
+    fuel_state,
+    season_of,
+)
 from emberline.spread.inputs.hourly_record import HourlyRecord, hourly_record
 from emberline.spread.inputs.landscape import Landscape
 from emberline.spread.inputs.wind_rose import STATED_SECTOR_DEG, WindRose, read_wind_rose
 from emberline.spread.risk_settings import DaySettings
-from emberline.spread.settings import FuelSettings
+from emberline.spread.settings import FuelSettings, StationFuel
 from emberline.weather.periods import HOUR_S, WeatherPeriods
 from emberline.weather.readings import Weather
 from emberline.weather.stations import name_key, name_keys
@@ -45,6 +52,9 @@ class FireDays:
     settings: FuelSettings
     assumptions: tuple[str, ...]
     warnings: tuple[str, ...]
+    landscape: Landscape
+    stations: tuple[StationFuel, ...] = ()
+    """Each day's, if the fuel is that of a station's history."""
 
     def start(self, day: int) -> datetime:
         return self.record.start + timedelta(hours=int(self.first_hours[day]))
@@ -62,6 +72,17 @@ class FireDays:
 
     def fuel_state(self, day: int) -> KnownFuels:
         fuels, hours = self.fuels, self._hours(day)
+        if self.stations:
+            humidity, rain = self.record.humidity_pct, self.record.rain_mm
+            weather = replace(
+                self.weather(day),
+                humidity_pct=None if humidity is None else humidity[hours],
+                rain_mm=None if rain is None else rain[hours],
+            )
+            settings = self.settings.at_station(self.stations[day])
+            own = fuel_state(self.landscape, weather, None, settings)
+            lasting = (note for note in own.assumptions if note in fuels.assumptions)
+            return replace(own, assumptions=tuple(lasting))
         if isinstance(fuels, SurfaceFuels):
             shape = len(self.bounds_s) - 1, len(fuels.fuels), 5
             return replace(fuels, moistures=np.broadcast_to(fuels.moistures[hours], shape))
@@ -71,7 +92,8 @@ class FireDays:
 
     def on(self, landscape: Landscape) -> "FireDays":
         """The same days, for the same ground with other fuels."""
-        return replace(self, fuels=_fuels(landscape, self.record, self.settings))
+        fuels = _fuels(landscape, self.record, self.settings)
+        return replace(self, landscape=landscape, fuels=fuels)
 
     def clock(self, burn_period: str) -> BurnClock:
         """One serves all the days, whose fires start at one hour of local standard time."""
@@ -85,9 +107,14 @@ class FireDays:
 
 
 def fire_days(
-    weather: Weather, given: DaySettings, hours: float, landscape: Landscape, fuel: FuelSettings
+    weather: Weather,
+    given: DaySettings,
+    hours: float,
+    landscape: Landscape,
+    fuel: FuelSettings,
+    station_at: Callable[[datetime], StationFuel | None] | None = None,
 ) -> FireDays:
-    """Every day whose weather is known for `hours` from the hour of starting."""
+    """Every day whose weather is known for `hours` from the hour of starting, as is any station."""
     rose, rose_notes = _rose(weather, given)
     longitude, latitude = landscape.grid.centre_lon_lat
     weather, wind_notes = _with_wind(weather, given, rose is not None)
@@ -106,6 +133,27 @@ def fire_days(
         notes.append(f"Each day is drawn in proportion to its probability in {given.danger.name}.")
         warnings += doubts
     starts, weights = starts[weights > 0], weights[weights > 0]
+    stations: list[StationFuel] = []
+    if station_at:
+        found = [station_at(record.hours.start + timedelta(hours=int(hour))) for hour in starts]
+        stations, is_known = [each for each in found if each], [bool(each) for each in found]
+        if not stations:
+            raise InputError(
+                "`fuel_history=` has no fuel for any day of the weather. It must cover them, and "
+                "the two months before."
+            )
+        starts, weights = starts[is_known], weights[is_known]
+        notes.append(
+            f"Each fire's fuel starts as it was then at {stations[0].name}, with live fuel by "
+            f"{stations[0].system}. Days that it does not rate are left out."
+        )
+        warnings += stations[0].doubts
+        green = np.mean([each.live_pct[0] > LIVE_PCT[0] for each in stations])
+        if green and landscape.fuel_system != "fbp" and not (fuel.live_moisture or fuel.curing):
+            warnings.append(
+                f"By {stations[0].system}, the plants are green on {green:.0%} of the days, which "
+                "slows those fires. If they cure sooner, give `live_moisture=`."
+            )
     if len(starts) < FEW_DAYS:
         warnings.append(
             f"The weather has only {_days(len(starts))} to draw from. The result holds for such "
@@ -124,6 +172,8 @@ def fire_days(
         settings=fuel,
         assumptions=(_describe(starts.index, given), *notes, *record.hours.assumptions),
         warnings=tuple(warnings),
+        landscape=landscape,
+        stations=tuple(stations),
     )
 
 

@@ -2,12 +2,19 @@
 
 import re
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from numbers import Real
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, AwareDatetime, BeforeValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    model_validator,
+)
 from pydantic_core import TzInfo
 
 from emberline.runtime.display_units import Units
@@ -122,6 +129,28 @@ _Dead = Annotated[float, Field(ge=1, le=60)]
 _Live = Annotated[float, Field(ge=30, le=300)]
 
 
+FRESH = timedelta(hours=3)
+"""How long a station's dead fuel moisture and FFMC stand for those of the fire."""
+
+
+class StationFuel(NamedTuple):
+    """What a station's history says of the fuel at one time. Fine fuel needs a `FRESH` reading."""
+
+    name: str
+    system: str
+    time: datetime
+    dead_pct: tuple[float, float, float] | None
+    ffmc: float | None
+    live_pct: tuple[float, float]
+    herb_curing_pct: float
+    """As NFDRS has it, for the fuel models of Rothermel's law."""
+    reported_curing_pct: float | None
+    drought_factor: float
+    dmc: float
+    dc: float
+    doubts: tuple[str, ...] = ()
+
+
 class FuelSettings(Settings, allow_inf_nan=False):
     """What the user knows of the fuel and how it burns. Moistures are percent of dry weight."""
 
@@ -136,6 +165,15 @@ class FuelSettings(Settings, allow_inf_nan=False):
     ] = None
     foliar_moisture: Annotated[_Live | None, Setting("Of the crowns, percent.", "PERCENT")] = None
     fms: Annotated[Path | None, Setting("FARSITE's moistures at the start.", "FILE")] = None
+    history: Annotated[
+        Source | None,
+        Setting(
+            "A station's weather up to the start: moistures, curing and codes as `danger indices` "
+            "has them.",
+            "FILE",
+            "fuel_history",
+        ),
+    ] = None
     fmd: Annotated[Path | None, Setting("FARSITE's custom fuel models.", "FILE")] = None
     ffmc: Annotated[float | None, Setting("FBP: at the weather's first row.", "CODE")] = None
     dmc: Annotated[float | None, Setting("FBP: at the weather's first row.", "CODE")] = None
@@ -167,9 +205,27 @@ class FuelSettings(Settings, allow_inf_nan=False):
     ] = {}
     adj: Annotated[Path | None, Setting("FARSITE's factors on each fuel's rate.", "FILE")] = None
 
+    _station: StationFuel | None = PrivateAttr(None)
+
+    @model_validator(mode="after")
+    def _has_one_start(self) -> Self:
+        if self.fms and self.history:
+            raise InputError("`fms=` and `fuel_history=` both give the moistures. Give one.")
+        return self
+
     @property
     def files(self) -> tuple[Path, ...]:
-        return files_of(self.fms, self.fmd, self.adj)
+        return files_of(self.fms, self.history, self.fmd, self.adj)
+
+    @property
+    def station(self) -> StationFuel | None:
+        """What the `history` says, once a workflow has rated it. Other settings override it."""
+        return self._station
+
+    def at_station(self, station: StationFuel) -> Self:
+        copy = self.model_copy()
+        copy._station = station
+        return copy
 
     @property
     def for_the_laws(self) -> str:

@@ -38,6 +38,7 @@ from emberline.weather.periods import followed_by
 from emberline.weather.units import factor_to_10_m
 from emberline.weather.zones import solar_zone
 from emberline.workflows.spread_record import write_record
+from emberline.workflows.spread_station import fuel_at
 
 KIND = "spread behaviour"
 _MOMENT_H = 1 / 60
@@ -99,7 +100,8 @@ def run_behaviour(
     notes: list[str] = []
     time = settings.start or _summer_afternoon(settings, source.grid, notes)
     weather, model = _open_weather(settings, time), read_edge_model(settings)
-    landscape = source.read()
+    fuel = fuel_at(settings.fuel, settings.weather.options, source.grid, time)
+    settings, landscape = settings.model_copy(update={"fuel": fuel}), source.read()
     if not landscape.burnable.any():
         raise InputError(f"{settings.landscape} has no fuel that can burn. Check its fuel map.")
     front = _front(

@@ -41,6 +41,7 @@ from emberline.spread.training.growth import (
 )
 from emberline.weather.zones import parse_zone
 from emberline.workflows.spread_run import SpreadRun
+from emberline.workflows.spread_station import fuel_history
 
 KIND = "spread calibrate"
 MOST_WINDOWS = 3
@@ -94,6 +95,7 @@ def calibrate_spread(
     landscape = open_fuelled_landscape(settings.landscape, settings.layers, settings.fuel)
     outlines, hotspots = _observations(settings, landscape.grid)
     weather = weather_of(settings, outlines[-1].time)
+    history = fuel_history(settings.fuel, settings.weather.options, landscape.grid)
 
     def scenario_from(known: list[DatedOutline], hours: float) -> ForecastInputs:
         time, ground = known[-1].time, (settings.burnt, settings.barriers)
@@ -104,7 +106,7 @@ def calibrate_spread(
             weather,
             time,
             hours,
-            settings.fuel,
+            history.starting(settings.fuel, time) if history else settings.fuel,
             settings.burn_period,
             terrain_wind=settings.terrain_wind,
         )

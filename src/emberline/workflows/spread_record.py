@@ -185,7 +185,9 @@ def _saved(source: InMemory, folder: Path, number: int, crs: str | None) -> Path
     """The name of the file in `folder` that reads back as the same input."""
     word = "".join(filter(str.isalnum, source.name.split()[-1]))
     stem = f"input_{number}_{word}"
-    is_table = word.startswith("weather")  # Even as a Dataset, which is then one point.
+    is_table = word.startswith(
+        ("weather", "fuelhistory")
+    )  # Even as a Dataset, which is then one point.
     if is_raster(source) and not is_table:
         write_dataset(source, file := folder / f"{stem}.nc", parse_crs(crs))
     elif isinstance(model := getattr(source.data, "model", None), Model):

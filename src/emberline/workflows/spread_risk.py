@@ -45,6 +45,7 @@ from emberline.spread.risk_settings import REACH_M, DaySettings, FireSettings, R
 from emberline.weather.read import read_weather
 from emberline.weather.readings import Weather
 from emberline.workflows.spread_record import write_record
+from emberline.workflows.spread_station import fuel_history
 
 KIND = "spread risk"
 MOST_CELLS = 25_000_000
@@ -167,7 +168,9 @@ def open_study(settings: FireSettings) -> Study:
     if not fuel.any():
         raise InputError(f"{settings.landscape} has no fuel that can burn. Check its fuel map.")
     weather = _read_record(settings.weather, landscape.grid.centre_lon_lat[1])
-    days = fire_days(weather, settings.weather, settings.hours, landscape, settings.fuel)
+    history = fuel_history(settings.fuel, settings.weather.options, landscape.grid)
+    station = history.at if history else None
+    days = fire_days(weather, settings.weather, settings.hours, landscape, settings.fuel, station)
     density, warnings = None, list[str]()
     if settings.ignitions:
         density, warnings = read_density(settings.ignitions, landscape.grid, fuel, crs)

@@ -24,6 +24,7 @@ from emberline.spread.settings import (
     SpreadSettings,
 )
 from emberline.workflows.spread_record import KIND, FetchedFolder, kind_of_output, write_record
+from emberline.workflows.spread_station import fuel_at
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -81,6 +82,8 @@ def run_spread(
 ) -> SpreadRun:
     """Forecast a fire and, given `out`, write its folder."""
     method, inputs = method_of(settings, settings.engine, threads, scheduler), open_inputs(settings)
+    fuel = fuel_at(settings.fuel, settings.weather.options, inputs.landscape.grid, inputs.start)
+    inputs = replace(inputs, fuel=fuel)
     files = (*inputs.files, *settings.model_files)
     if out:
         check_folder(Path(out), KIND, files)

@@ -38,6 +38,12 @@ class Hours:
     utc_offset_h: float | None = None
 
     @property
+    def is_hourly(self) -> bool:
+        """Whether it has the temperature and humidity often enough to follow the day's cycle."""
+        both = self.table.reindex(columns=["temperature_c", "humidity_pct"]).dropna()
+        return bool(both.index.diff().median() <= pd.Timedelta(hours=LONGEST_STEP_H))
+
+    @property
     def ahead_of_sun_h(self) -> float:
         """How far the clock is ahead of mean solar time. Not at all, unless that is known."""
         if self.longitude is None or self.utc_offset_h is None:
@@ -86,7 +92,7 @@ class EveryHour:
 
     @cached_property
     def humidity_pct(self) -> Floats:
-        return self._filled("humidity_pct").clip(0.0, 100.0)
+        return self._filled("humidity_pct", lowest_of_days=HELD_DAYS).clip(0.0, 100.0)
 
     def wind_ms(self, usual_by_day: Floats) -> Floats:
         """At 10 m. After some days with no reading, it is the usual one."""
@@ -174,16 +180,23 @@ class EveryHour:
     def _stale(self, known: Mask) -> Mask:
         return (days_since(known) > 24 * HELD_DAYS) | ~np.logical_or.accumulate(known)
 
-    def _filled(self, name: str) -> Floats:
-        """A short gap is crossed in a line, and a long one has the same hours of the day before."""
+    def _filled(self, name: str, lowest_of_days: int = 1) -> Floats:
+        """A short gap is crossed in a line. A long one has the same hours of the last day or days.
+
+        Taking the lowest humidity of several keeps one wet day from lasting for weeks.
+        """
         values = self.given(name)
         known, missing = np.flatnonzero(~np.isnan(values)), np.flatnonzero(np.isnan(values))
         line = np.interp(missing, known, values[known])
         is_long = np.r_[np.inf, np.diff(known), 0][np.searchsorted(known, missing)] > LONGEST_STEP_H
         values[missing[~is_long]] = line[~is_long]
         if is_long.any():
-            values = held(values.reshape(-1, 24)).ravel()
-            values[missing] = np.where(np.isnan(values[missing]), line, values[missing])
+            days = values.reshape(-1, 24)
+            lowest = days.copy()
+            for back in range(1, lowest_of_days):
+                lowest[back:] = np.fmin(lowest[back:], days[:-back])
+            before = held(np.where(np.isnan(days), np.nan, lowest)).ravel()[missing[is_long]]
+            values[missing[is_long]] = np.where(np.isnan(before), line[is_long], before)
         return values
 
 

@@ -1,13 +1,14 @@
 """The Fire Behaviour Index of the Australian Fire Danger Rating System, for forest and grass.
 
-It is the head fire's intensity on level ground, by the laws that `spread` uses, on a scale that is
-anchored at the system's thresholds (Matthews 2022).
+It is the head fire's intensity on level ground, on a scale that is anchored at the system's
+thresholds. The rate of spread is by the laws that `spread` uses.
 """
 
 import numpy as np
 import pandas as pd
 
 from emberline.behaviour.empirical import (
+    HEAT_KJ_KG,
     empirical_fire,
     empirical_terms,
     fine_moisture,
@@ -80,18 +81,30 @@ def _indices(
     times = times_of_day(solar_days, latitude_deg)
     moistures = np.transpose([fine_moisture(f, temperature_c, humidity_pct, *times) for f in fuels])
     # Until the first drought factor is known, all of the forest's fuel can burn.
-    terms = empirical_terms(fuels, moistures, curing_pct, np.nan_to_num(drought_factor, nan=10.0))
-    forest, grass = (
-        fire_behaviour_index(_intensities(terms, place, wind_ms), fuel.law)
-        for place, fuel in enumerate(fuels)
-    )
+    drought_factor = np.nan_to_num(drought_factor, nan=10.0)
+    terms = empirical_terms(fuels, moistures, curing_pct, drought_factor)
+    forest_ms, grass_ms = (_head_rates_ms(terms, place, wind_ms) for place in range(2))
+    forest_kw_m = HEAT_KJ_KG * forest_ms * _forest_load_kg_m2(forest_ms, drought_factor)
+    forest = fire_behaviour_index(forest_kw_m, "eucalypt")
+    grass = fire_behaviour_index(HEAT_KJ_KG * grass_ms * fuels[1].load_kg_m2, "grassland")
     own = grass if is_grass else forest if site.fuel_model else np.maximum(forest, grass)
     return {"curing": curing_pct, "fbi_forest": forest, "fbi_grass": grass, "fbi": own}
 
 
+def _forest_load_kg_m2(rate_ms: Floats, drought_factor: Floats) -> Floats:
+    """What the system counts as burning in its usual forest, to which its thresholds belong.
+
+    That is 10 t/ha of litter at most and the near-surface fuel, then shrubs 2 m tall and half of a
+    canopy 20 m tall as the flames reach them (Cheney and others 2012).
+    """
+    flame_m = 1.07 * 0.0193 * (3600.0 * rate_ms) ** 0.723 * np.exp(0.64 * 2.0)
+    reached = 1.35 + 0.2 * (flame_m > 1.0) + 0.225 * (flame_m > 0.66 * 20.0)
+    return np.asarray(drought_factor / 10.0 * reached)
+
+
 @kernel
-def _intensities(terms: Floats32, fuel: int, wind_ms: Floats) -> Floats:
+def _head_rates_ms(terms: Floats32, fuel: int, wind_ms: Floats) -> Floats:
     found = np.empty(len(wind_ms))
     for period, wind in enumerate(wind_ms):
-        found[period] = empirical_fire(terms, period, fuel, wind, 0.0, 0.0, 0.0)[4]
+        found[period] = empirical_fire(terms, period, fuel, wind, 0.0, 0.0, 0.0)[0]
     return found

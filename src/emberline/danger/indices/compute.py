@@ -203,6 +203,8 @@ def _drought(days: Days, annual_mm: Floats | float, start_kbdi: float) -> dict[s
 
 
 def _american(days: Days, gsi: Floats, site: Site) -> dict[str, Floats]:
+    if site.fuel_model not in FUEL_MODELS:
+        raise InputError("The daily NFDRS is that of 1978. Give a `fuel_model=` from A to U.")
     dead = dead_fuel(days, site.climate_class)
     herb, woody = live_moisture(days, dead.fm1, dead.fm1000, gsi, site)
     moistures = ratings.Moistures(dead.fm1, dead.fm10, dead.fm100, dead.fm1000, woody, herb)

@@ -1,4 +1,4 @@
-"""Version 4 of the National Fire Danger Rating System (Jolly and others 2024), hour by hour."""
+"""Version 4 of the National Fire Danger Rating System, hour by hour."""
 
 import numpy as np
 

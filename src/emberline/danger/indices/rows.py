@@ -50,5 +50,5 @@ def table_of(
     numbers = np.array([values[rows] for values in (*columns.values(), *used)])
     numbers[:, flags[rows] & Flag.NO_WEATHER > 0] = np.nan
     table = pd.DataFrame(numbers.T, index[rows], [*columns, *USED])
-    table.insert(len(columns), "flags", flag_names(flags[rows]))
+    table.insert(len(columns), "flags", pd.array(flag_names(flags[rows]), "str"))
     return table

@@ -109,7 +109,7 @@ def goes_by_hour(site: Site, hours: EveryHour | None) -> bool:
     if system and system.hourly:
         daily = "nfdrs78" if site.system == "nfdrs4" else "fwi"
         raise InputError(
-            f"The {system.title} needs the temperature and humidity at least every "
+            f"{system.title} needs the temperature and humidity at least every "
             f"{LONGEST_STEP_H} hours. Give hourly weather, or `system='{daily}'`."
         )
     return False

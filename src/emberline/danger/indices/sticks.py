@@ -20,7 +20,7 @@ _NODES = 11
 _KELVIN, _PRESSURE, _PSYCHROMETRIC, _DENSITY = 273.2, 0.0218, 0.000772, 0.4
 _WETTEST, _SATURATED_AIR, _DESORPTION = 0.35, 0.99, 0.06
 _SATURATED_LOG = -math.log(1.0 - _SATURATED_AIR)
-_FINER_IN_RAIN = 4
+_PARTS_IN_RAIN, _PARTS_IN_HUMID_AIR, _HUMID = 8, 3, 0.8
 _COLDEST_C, _HOTTEST_C, _ROWS_PER_C, _COLUMNS_PER_UNIT = -70.0, 90.0, 2.0, 1000.0
 
 _CORE_C, _TEMPERATURE_C, _HUMIDITY, _SOLAR = range(_NODES, _NODES + 4)
@@ -39,7 +39,7 @@ class _Stick(NamedTuple):
     radius: float
     adsorption: float
     parts: int
-    """Of an hour, in each of which the air is held."""
+    """Of a dry hour, in each of which the air is held."""
     heat_transfer: float
     vapour_transfer: float
     rain_uptake: float
@@ -63,8 +63,8 @@ class _Stick(NamedTuple):
 _STICKS = (
     _Stick.of(0.2, 0.462252733, 2),
     _Stick.of(0.64, 0.079548303, 2),
-    _Stick.of(2.0, 0.06, 2),
-    _Stick.of(3.81, 0.06, 2),
+    _Stick.of(2.0, 0.06, 1),
+    _Stick.of(3.81, 0.06, 1),
 )
 
 
@@ -122,8 +122,11 @@ def _run(
         if air[3, hour] > 0.0:
             wetting = stick.rain_uptake * (1.0 - math.exp(-10.0 / math.pi * air[3, hour]))
             wetting *= 0.15 if humidity < last_humidity else 1.0
-        # Water soaks into dry wood as a front, behind which the diffusivity is far higher.
-        parts = stick.parts * (_FINER_IN_RAIN if wetting > 0.0 else 1)
+        parts = stick.parts
+        if wetting > 0.0:  # Water soaks in as a front, behind which the diffusivity is far higher.
+            parts = _PARTS_IN_RAIN
+        elif humidity > _HUMID and humidity != last_humidity:  # The isotherm is steep here.
+            parts = _PARTS_IN_HUMID_AIR
         for part in range(parts):
             share = (part + 0.5) / parts
             core_c = _advance(
@@ -215,6 +218,8 @@ def _advance(
     if drying > 0.0:
         viscosity = 0.00439 + 0.00000177 * power(max(65.56 - skin_c, 0.0), 2.1237)
         drying += 0.002656 / (stick.radius**2 * viscosity)
+    # A long step must not carry that further below saturation than one of the program's would.
+    driest = fibre_saturation - 0.5 * max(drying, 0.0) * stick.program_step_h
     step_h = part_h / steps
     # How far the surface follows the wood beneath it and not the air, while drying and wetting.
     held_drying = work.flow[0] / (work.flow[0] + _DESORPTION * spacing)
@@ -224,9 +229,9 @@ def _advance(
         if raining:
             skin += wetting * step_h
         elif skin > fibre_saturation:
-            skin -= drying * step_h
+            skin = max(skin - drying * step_h, driest)
             if drying < 0.0 and skin > _WETTEST and work.moisture[0] == _WETTEST:
-                break
+                break  # Under dew that it cannot take up, the whole stick stands still.
         elif at_skin > in_air:
             held = held_drying if skin >= equilibrium else held_wetting
             skin = equilibrium + held * (work.moisture[1] - equilibrium)

@@ -36,7 +36,8 @@ def rate_record(
     system = SYSTEMS[site.system] if site.system else None
     if record.hours and site.system in HOUR_BY_HOUR:
         rated = rate_hours(record.hours, site)
-        table, notes = rated.hours if hourly else rated.days, rated.notes
+        every_day = rated.days.reindex(dates).fillna({"flags": str(Flag.NO_WEATHER.name).lower()})
+        table, notes = rated.hours if hourly else every_day, rated.notes
     elif not (goes_by_hour(site, None) or hourly):
         names = system.columns if system else tuple(INDICES)
         daily = compute_indices(days, site, INDICES.keys() & set(names))

@@ -16,6 +16,7 @@ from emberline.behaviour.fbp_fuels import FBP_FUELS, FbpFuel
 from emberline.behaviour.fbp_season import Season, usual_season
 from emberline.behaviour.fbp_terms import fbp_terms
 from emberline.behaviour.fuel_models import BUILT_IN_FUELS, PORTUGUESE_FUELS, Fuel, FuelModel
+from emberline.behaviour.fwi import buildup_index
 from emberline.behaviour.rothermel import (
     SurfaceTerms,
     cured_share,
@@ -26,9 +27,10 @@ from emberline.behaviour.rothermel_crown import crown_terms
 from emberline.runtime.arrays import Floats, Floats32, Mask
 from emberline.runtime.compiled import kernel
 from emberline.runtime.errors import InputError
+from emberline.runtime.wording import Doubt
 from emberline.spread.front.rate_factors import rate_factors
 from emberline.spread.inputs.landscape import Landscape
-from emberline.spread.settings import CrownMethod, FuelSettings
+from emberline.spread.settings import FRESH, CrownMethod, FuelSettings, StationFuel
 from emberline.weather.periods import WARM_TEMPERATURE_C, WeatherPeriods, time_after
 
 DRY_DEAD_PCT = (6.0, 7.0, 8.0)
@@ -52,6 +54,8 @@ def season_of(
 ) -> Season:
     """The place's usual season on that day, but for what is given."""
     usual = usual_season(day, longitude, latitude, elevation_m)
+    if settings.station and settings.station.reported_curing_pct is not None:
+        usual = replace(usual, curing_pct=settings.station.reported_curing_pct)
     return replace(
         usual,
         foliar_moisture_pct=settings.foliar_moisture or usual.foliar_moisture_pct,
@@ -169,9 +173,26 @@ def fuel_state(
     settings: FuelSettings,
 ) -> KnownFuels:
     """The state in each period. `earlier` is the weather up to the start, to spin it up."""
+    if station := settings.station:
+        settings = settings.at_station(_as_it_holds(station, weather))
+    if station and landscape.fuel_system == "fbp":
+        earlier = None  # The station's codes are those of the start.
     state = _by_system(landscape, _Air.joined(weather, earlier, landscape), settings)
     factors, notes = rate_factors(state.fuels, settings)
+    notes = [*notes, *map(Doubt, station.doubts if station else ())]
     return replace(state, rate_factors=factors, assumptions=(*notes, *state.assumptions))
+
+
+def _as_it_holds(station: StationFuel, weather: WeatherPeriods) -> StationFuel:
+    """Fine fuel soon forgets, so its moisture serves only a run that starts then."""
+    if abs(weather.start - station.time) > FRESH or not (station.dead_pct and station.ffmc):
+        return station._replace(dead_pct=None, ffmc=None)
+    if weather.humidity_pct is None and weather.duration_s > FRESH.total_seconds():
+        # Nothing would dry it, and a damp morning must not last all day.
+        one, ten, hundred = station.dead_pct
+        dead_pct = min(one, DRY_DEAD_PCT[0]), min(ten, DRY_DEAD_PCT[1]), hundred
+        return station._replace(dead_pct=dead_pct, ffmc=max(station.ffmc, codes.FIRE_DAY_FFMC))
+    return station
 
 
 def _by_system(landscape: Landscape, air: "_Air", settings: FuelSettings) -> KnownFuels:
@@ -228,7 +249,12 @@ def _surface(
 ) -> SurfaceFuels:
     table = np.empty((air.run.count, len(fuels), 5))
     notes = [*air.notes, *_laws_in_use(fuels)]
-    if settings.fms:
+    station = settings.station
+    has_start = bool(settings.fms or (station and station.dead_pct))
+    if station:
+        table[:] = np.array((station.dead_pct or DRY_DEAD_PCT) + station.live_pct) / 100
+        notes += _from_station(station, fuels, air, settings)
+    elif settings.fms:
         table[:] = read_fuel_moistures(settings.fms).of([fuel.code for fuel in fuels])
         notes.append(f"Fuel moistures at the start are those of {settings.fms.name}.")
     else:
@@ -248,7 +274,7 @@ def _surface(
     if settings.dead_moisture:
         table[..., :3] = np.array(settings.dead_moisture) / 100
     elif air.humidity_pct is not None:
-        table[..., :3] = _dead_from_weather(air, table[0, :, :3] if settings.fms else None)
+        table[..., :3] = _dead_from_weather(air, table[0, :, :3] if has_start else None)
         _by_their_own_laws(fuels, landscape, air, table[..., 0])
         fine_pct = 100 * table[..., 0]
         notes.append(
@@ -259,7 +285,7 @@ def _surface(
             # Moistures that are stated for the start hold everywhere at first.
             lags = _middles_s(air.run)[:, None, None] / 3600 / np.array(moisture.TIME_LAGS_H)
             shade_share = -np.expm1(-lags) if settings.fms else 1.0
-    elif not settings.fms:
+    elif not has_start:
         notes.append(
             "No humidity was given, so dead fuel is taken as dry, day and night: "
             "{:.0f}%, {:.0f}% and {:.0f}% in 1 h, 10 h and 100 h fuel.".format(*DRY_DEAD_PCT)
@@ -273,10 +299,11 @@ def _surface(
         curing_pct = float(100 * cured_share(settings.live_moisture[0] / 100))
     if "grassland" in laws and not settings.curing:
         notes.append(f"Grass is {curing_pct:.0f}% cured. Give `curing=` if it is greener.")
-    drought_factor = settings.drought_factor or DRY_SPELL_DROUGHT_FACTOR
-    if "eucalypt" in laws and not settings.drought_factor:
+    usual_factor = station.drought_factor if station else DRY_SPELL_DROUGHT_FACTOR
+    drought_factor = settings.drought_factor or usual_factor
+    if "eucalypt" in laws and not (settings.drought_factor or station):
         notes.append(f"The drought factor is {drought_factor:g}: all the forest's fuel can burn.")
-    grass = settings.curing, curing_pct
+    grass = _herb_curing_pct(settings), curing_pct
     return SurfaceFuels(
         fuels,
         table,
@@ -288,6 +315,42 @@ def _surface(
         1.0,
         shade_share,
     )
+
+
+def _herb_curing_pct(settings: FuelSettings) -> float | None:
+    """None where herbs cure by their moisture."""
+    station = settings.station
+    if settings.curing or settings.live_moisture or not station:
+        return settings.curing
+    reported = station.reported_curing_pct
+    return station.herb_curing_pct if reported is None else reported
+
+
+def _from_station(
+    station: StationFuel, fuels: tuple[Fuel, ...], air: _Air, settings: FuelSettings
+) -> list[str]:
+    """Notes of what these fuels take from it."""
+    models, taken = [fuel for fuel in fuels if isinstance(fuel, FuelModel)], []
+    notes: list[str] = []
+    if (models or air.humidity_pct is None) and not settings.dead_moisture:
+        if station.dead_pct:
+            taken.append("dead fuel at {:.0f}%, {:.0f}% and {:.0f}%".format(*station.dead_pct))
+        else:
+            notes.append(f"Dead fuel is not as at {station.name}: no reading is near the start.")
+    if models and not settings.live_moisture:
+        taken.append(f"live fuel by {station.system}")
+        if not settings.curing:
+            taken.append(f"herbs {_herb_curing_pct(settings):.0f}% cured")
+        is_green = station.live_pct[1] > LIVE_PCT[1] or (
+            not settings.curing and station.live_pct[0] > LIVE_PCT[0]
+        )
+        if is_green and any(fuel.group == "grass" or any(fuel.loads_kg_m2[3:]) for fuel in models):
+            green = f"By {station.system}, the plants at {station.name} are green, which slows"
+            notes.append(Doubt(f"{green} the fire. If they have cured, give `live_moisture=`."))
+    if not settings.drought_factor and any(getattr(f, "law", "") == "eucalypt" for f in fuels):
+        taken.append(f"a drought factor of {station.drought_factor:.1f}")
+    said = [f"The fuel starts as at {station.name}: {', '.join(taken)}."] if taken else []
+    return [*said, *notes]
 
 
 def _laws_in_use(fuels: tuple[Fuel, ...]) -> list[str]:
@@ -339,11 +402,20 @@ def _canadian(
     fuels: tuple[FbpFuel, ...], landscape: Landscape, air: _Air, settings: FuelSettings
 ) -> CanadianFuels:
     run, (longitude, latitude) = air.run, landscape.grid.centre_lon_lat
+    ffmc_given, dmc, dc, said = settings.ffmc, settings.dmc, settings.dc, []
+    if station := settings.station:
+        given = zip((ffmc_given, dmc, dc), (station.ffmc, station.dmc, station.dc), strict=True)
+        ffmc_given, dmc, dc = (theirs if own is None else own for own, theirs in given)
+        said = [
+            f"Codes that were not given start as at {station.name}: DMC {dmc:.0f}, DC {dc:.0f}."
+        ]
     if air.humidity_pct is None or settings.bui is not None:
         bui = settings.bui
-        if bui is None and (settings.dmc is not None or settings.dc is not None):
+        if bui is None and station:
+            bui = buildup_index(float(dmc or 0), float(dc or 0))
+        elif bui is None and (dmc is not None or dc is not None):
             raise InputError("`dmc=` and `dc=` need weather with humidity. Give `bui=` instead.")
-        found = codes.steady_codes(run.count, settings.ffmc, bui)
+        found = codes.steady_codes(run.count, ffmc_given, bui)
     else:
         found = codes.codes_from_weather(
             [time_after(run.start, time_s) for time_s in air.times_s],
@@ -353,15 +425,15 @@ def _canadian(
             air.rain_mm,
             longitude,
             latitude,
-            ffmc=settings.ffmc,
-            dmc=settings.dmc,
-            dc=settings.dc,
+            ffmc=ffmc_given,
+            dmc=dmc,
+            dc=dc,
         )
     elevation_m = float(landscape.elevation_m[landscape.burnable].mean())
     season = season_of(settings, run.start.date(), longitude, latitude, elevation_m)
     ffmc, buis = found.ffmc[-run.count :], found.bui[-run.count :]
     summary = f"In the run, FFMC is {ffmc.min():.0f} to {ffmc.max():.0f} and BUI {buis.max():.0f}."
-    notes = (*air.notes, *found.assumptions, summary, season.assumption)
+    notes = (*air.notes, *said, *found.assumptions, summary, season.assumption)
     return CanadianFuels(fuels, moisture.fine_moisture_from_ffmc(ffmc), buis, season, notes)
 
 
