@@ -108,7 +108,7 @@ def test_a_day_has_its_worst_hour_and_needs_its_afternoon(make_hours):
     np.testing.assert_array_equal(rated.days.bi, by_day.bi.max())
     np.testing.assert_array_equal(rated.days.fm1, by_day.fm1.min())
     assert list(rated.days["flags"].str.contains("part_day")) == [False] * 8 + [True]
-    assert len(rate(weather[:-16]).days) == 8
+    assert len(rate(weather[:-16]).days) == rate(weather[:-12]).days.bi.count() == 8
 
 
 def test_a_long_gap_is_blank_and_a_foggy_day_does_not_last_through_it():
@@ -123,7 +123,7 @@ def test_a_long_gap_is_blank_and_a_foggy_day_does_not_last_through_it():
 
 def test_a_dead_hygrometer_blanks_the_days_that_it_misses(make_hours):
     weather = make_hours(20)
-    weather.loc["2001-01-11":, "humidity_pct"] = np.nan
+    weather.loc["2001-01-11 05:00":, "humidity_pct"] = np.nan
     days = rate(weather).days
     assert days.erc.count() == 13
     assert days["flags"]["2001-01-11":"2001-01-13"].str.contains("part_day").all()

@@ -153,6 +153,11 @@ class EveryHour:
         blank[self.end :] = True
         return blank
 
+    @property
+    def lacks_afternoon(self) -> Mask:
+        """The days that cannot be rated: a night's or a morning's worst hour would mislead."""
+        return np.asarray(self.blank.reshape(-1, 24)[:, NFDRS_HOUR:_PEAK_IS_PAST_H].all(axis=1))
+
     def flags(self, needs_sun: bool) -> NDArray[np.uint16]:
         """By day."""
         afternoons = self.observed.reshape(-1, 24)[:, _AFTERNOON]

@@ -80,7 +80,7 @@ def rate_hours(hours: Hours, site: Site, memory: Memory | None = None) -> Rated:
         state, notes = worked.state, list(worked.notes)
         columns, own = _worst(worked, stretch), flags[-len(dates) :]
         own |= every.flags(needs_sun=site.system == "nfdrs4")
-        own[every.blank.reshape(-1, 24).all(axis=1) | stretch.own(days.blank)] = Flag.NO_WEATHER
+        own[every.lacks_afternoon | stretch.own(days.blank)] = Flag.NO_WEATHER
 
         def by_hour() -> pd.DataFrame:
             return _hour_rows(worked, stretch, flags)
