@@ -177,6 +177,21 @@ def test_a_forecast_after_a_long_silence_is_in_doubt(days):
     assert by_date(made)["forecast"].all()
 
 
+def test_a_new_station_with_only_a_forecast_is_in_doubt():
+    made = one(HOURS["2023-08-15":])
+    assert "no observations" in labels(made) and "(in doubt)" in made.summary
+
+
+def test_an_hourly_forecast_continues_a_logger_of_minutes():
+    hours = HOURS["2023-07-01":].copy()
+    hours.loc["2023-08-17 03:00", "rain_mm"] = 12.0
+    minutes = hours[:"2023-08-14 06:00"].resample("10min").interpolate()
+    found = by_date(one(minutes, forecast=hours, system="fwi"))
+    expected = by_date(one(hours, system="fwi"))
+    assert np.allclose(found["rain_mm"], expected["rain_mm"], atol=0.01)
+    assert not found["flags"].str.contains("estimated|assumed").any()
+
+
 def test_a_bad_file_among_several_costs_only_its_days(days):
     Path("months").mkdir()
     days.to_csv("months/a.csv")

@@ -64,6 +64,13 @@ def _station(path, place, start):
     made_up.with_fires(made_up.weather(start, 370, 10)).to_csv(path)
 
 
+def _stations(path, place, start):
+    _station(path.with_name("ridge.csv"), place, start)
+    path.write_text(
+        f"station,latitude,longitude,weather\nRidge,{place.lat},{place.lon},ridge.csv\n"
+    )
+
+
 def _ensemble(path, place, start):
     members = [made_up.weather(start, 1, 2).assign(member=number) for number in range(3)]
     pd.concat(members).to_csv(path)
@@ -151,6 +158,7 @@ MAKERS = {
     "june": lambda path, place, _: made_up.write_bands(path, place, burnt=False),
     "september": lambda path, place, _: made_up.write_bands(path, place, burnt=True),
     "station.csv": _station,
+    "stations.csv": _stations,
     "weather.csv": _station,
     "ensemble.csv": _ensemble,
     "history_and_forecast.csv": _station,

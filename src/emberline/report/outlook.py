@@ -48,7 +48,7 @@ _LAYOUTS = (
     _Layout("many", 96, 2, 2.8, 7, (6.5, 6)),
     _Layout("crowd", 220, 4, 2.5, 5, (5, 5)),
 )
-_PRINTED_LETTERS = 520
+_PRINTED_LETTERS, _SHOWN_LETTERS = 520, 1500
 """How much there is room to say of doubtful data."""
 _HEADER_MM, _WIDE_LETTERS = 8, 9
 
@@ -105,7 +105,7 @@ def write_outlook_page(outlook: Outlook, path: Path) -> None:
         has_wind=any(_is_windy(day) for day in days),
         has_chances=any("probability" in day.values for day in days),
         has_doubts=any(DOUBTFUL in day.flags for day in days),
-        concerns=_concerns(outlook, math.inf),
+        concerns=_concerns(outlook, _SHOWN_LETTERS),
         printed_concerns=_concerns(
             outlook, _PRINTED_LETTERS - len("".join(outlook.general_warnings))
         ),
@@ -239,7 +239,7 @@ def _bases(outlook: Outlook) -> str:
     return f"Stations classed: {'; '.join(f'{count} by {way}' for way, count in ways.items())}."
 
 
-def _concerns(outlook: Outlook, letters: float) -> list[tuple[str, str]]:
+def _concerns(outlook: Outlook, letters: int) -> list[tuple[str, str]]:
     """Each kind with its stations. Past so many `letters`, the longest lists are cut short."""
     names: dict[str, list[str]] = {}
     for station in outlook.stations:
@@ -247,8 +247,11 @@ def _concerns(outlook: Outlook, letters: float) -> list[tuple[str, str]]:
             names.setdefault(label, []).append(
                 f"{station.name} ({detail})" if detail else station.name
             )
+    for label, some in names.items():
+        if len(some) > 2 and some == [station.name for station in outlook.stations]:
+            names[label] = ["every station"]
     order = sorted(names, key=lambda label: (label != "not rated", label != "stale"))
-    for shown in range(max(map(len, names.values()), default=0), -1, -1):
+    for shown in range(min(max(map(len, names.values()), default=1), letters // 3), -1, -1):
         said = [(label, _listed(names[label], shown)) for label in order]
         if sum(len(label) + len(text) + 4 for label, text in said) <= letters:
             break
@@ -257,6 +260,6 @@ def _concerns(outlook: Outlook, letters: float) -> list[tuple[str, str]]:
 
 def _listed(names: list[str], shown: int) -> str:
     rest = len(names) - shown
-    if rest <= 0:
+    if rest <= 0 or names == ["every station"]:
         return ", ".join(names)
     return f"{', '.join(names[:shown])} and {rest} more" if shown else f"{rest} marked with !"

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from emberline.danger.daily.days import HUMIDITIES, SNOW_COVER_CM, TEMPERATURES, WINDS
@@ -55,6 +56,7 @@ def days_ahead(
         table = table.drop(columns="snow_cm", errors="ignore")
     sound = observed.drop(columns=[*stuck_sensors(observed, daily=record.daily)])
     table, changes = corrected(table, sound, daily=record.daily)
+    table = table if record.daily else _at_pace_of(table, observed)
     table = table[observed.index[-1] + _HALF_AN_HOUR if len(observed) else None : end]
     if changes:
         how = (
@@ -65,6 +67,21 @@ def days_ahead(
         f"Its forecast is from {origin}, and shares too few days with the station to be corrected."
     )
     return Ahead(table, note, () if station.forecast else (Concern("forecast uncorrected", note),))
+
+
+def _at_pace_of(forecast: pd.DataFrame, observed: pd.DataFrame) -> pd.DataFrame:
+    """After a logger's minutes, hourly rows would be taken for a record that is mostly gaps."""
+    own, step = (
+        np.median(np.diff(each.index[-100:].to_numpy())) if len(each) > 1 else None
+        for each in (observed, forecast)
+    )
+    if own is None or step is None or 2 * own > min(step, np.timedelta64(1, "h")):
+        return forecast
+    table = forecast.resample(pd.Timedelta(own)).mean()
+    table = table.interpolate(limit=int(step / own), limit_area="inside")
+    if "rain_mm" in table:
+        table["rain_mm"] = forecast["rain_mm"].reindex(table.index, method="bfill") * (own / step)
+    return table
 
 
 def _has_snow(observed: pd.DataFrame) -> bool:

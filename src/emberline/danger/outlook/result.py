@@ -81,7 +81,11 @@ class Outlook:
         for station in self.stations:
             for concern in station.concerns:
                 names.setdefault(concern.text, []).append(station.name)
-        own = (f"{', '.join(some)}: {text}" for text, some in names.items())
+        everyone = len(self.stations) if len(self.stations) > 2 else 0
+        own = (
+            f"{'Every station' if len(some) == everyone else ', '.join(some)}: {text}"
+            for text, some in names.items()
+        )
         return (*self.general_warnings, *own)
 
     @cached_property
@@ -107,7 +111,7 @@ class Outlook:
         return pd.DataFrame(rows).astype({"level": "Int64", "value": float})
 
     def counts(self, day: date) -> Counter[str]:
-        """How many stations are in each class, the worst first and those with none last."""
+        """How many stations are in each class, the worst first, and "" for those with none."""
         column = self.dates.index(day)
         days = [station.days[column] for station in self.stations]
         return Counter(
@@ -116,19 +120,26 @@ class Outlook:
 
     @property
     def summary(self) -> str:
-        def counted(day: date, most: int) -> str:
-            counts = [*self.counts(day).items()][:most]
-            numbered = len(self.stations) > 1
-            return ", ".join(f"{n} " * numbered + (name or "not rated") for name, n in counts)
+        def counted(day: date, most: int | None = None) -> str:
+            column, words = self.dates.index(day), []
+            for name, count in [*self.counts(day).items()][:most]:
+                days = (station.days[column] for station in self.stations)
+                doubted = sum(each.rating == name and DOUBTFUL in each.flags for each in days)
+                doubt = (
+                    " (in doubt)" if doubted == count else f" ({doubted} in doubt)" * bool(doubted)
+                )
+                words.append(f"{count} " * bool(self.stations[1:]) + (name or "not rated") + doubt)
+            return ", ".join(words)
 
-        def severity(day: date) -> list[int]:
-            return [LEVELS.get(name, -1) for name in self.counts(day).elements()]
+        def severity(day: date) -> list[tuple[int, int]]:
+            return [(LEVELS.get(name, -1), count) for name, count in self.counts(day).items()][:2]
 
+        said = f"Today: {counted(self.today)}."
         worst = max((day for day in self.dates if day >= self.today), key=severity)
-        ahead = f" Worst ahead, {worst:%A} {worst.day}: {counted(worst, 2)}."
-        said = f"Today: {counted(self.today, len(LEVELS))}.{ahead * (worst > self.today)}"
+        if worst > self.today:
+            said += f" Worst ahead, {worst:%A} {worst.day}: {counted(worst, 2)}."
         if self.latest < self.today:
-            said += f" Yesterday: {counted(self.latest, len(LEVELS))}."
+            said += f" Yesterday: {counted(self.latest)}."
         return said
 
 

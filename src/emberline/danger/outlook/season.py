@@ -45,4 +45,5 @@ class Season(NamedTuple):
 
 
 def _at(values: Floats, days: np.ndarray) -> Floats:
-    return np.where((days >= 0) & (days < len(values)), values.take(days, mode="clip"), np.nan)
+    found: Floats = np.r_[np.nan, values, np.nan].take(days + 1, mode="clip")
+    return found

@@ -101,6 +101,7 @@ def read_stations(source: Source, confine: Confine = id) -> tuple[list[ListedSta
         row = {name: cell for name, cell in cells.items() if isinstance(cell, str)}
         where = f"{source}, {'line' if isinstance(source, Path) else 'row'} {line}"
         name = unicodedata.normalize("NFC", " ".join(row.get("station", "").split()))
+        name = "".join(letter for letter in name if unicodedata.category(letter) != "Cc")
         if not name or name.casefold() in stations:
             fault = f"names {name} again" if name else "has no `station`"
             raise InputError(f"{where} {fault}. Give each station a name of its own.")
@@ -179,14 +180,18 @@ def _sources(cell: str, folder: Path, objects: dict[str, InMemory]) -> list[Sour
     return [objects.get(name) or folder / name.replace("\\", "/") for name in names]
 
 
+def _value(cell: str) -> str:
+    """A number such as 1,250, without its marks."""
+    return re.sub(r"\D", "", cell) if re.fullmatch(r"[1-9]\d?[,\s'’]\d{3}", cell) else cell
+
+
 def _degrees(row: dict[str, str], name: str, most: float) -> float:
     cell = row.get(name, "")
     with suppress(ValueError):
         if -min(most, 180) <= (degrees := parse_number(cell)) <= most:
             return degrees - 360 * (degrees > 180)
-    raise InputError(
-        f"'{cell:.40}' is no {name}. Give decimal degrees, with south and west negative."
-    )
+    found = f"'{cell:.40}' is no {name}" if cell else f"The {name} is blank"
+    raise InputError(f"{found}. Give decimal degrees, with south and west negative.")
 
 
 def _completed(
@@ -207,7 +212,9 @@ def _completed(
     }
     if "timezone" in row:
         parse_zone(row["timezone"])
-    site = from_names(Site, {name: row[name] for name in named_settings(Site) if name in row})
+    site = from_names(
+        Site, {name: _value(row[name]) for name in named_settings(Site) if name in row}
+    )
     if site.system is None and "fuel_model" in row:
         site = replace(site, system="nfdrs78")
     return replace(
