@@ -55,7 +55,9 @@ def set_up(page):
 def click_s(page, random):
     page.get_by_text("Ignite", exact=True).click()
     page.evaluate(STOPWATCH)
-    page.mouse.click(*random.uniform((695, 270), (1095, 670)))
+    box = page.locator("#map").bounding_box()
+    centre = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.mouse.click(*(centre + random.uniform(-200, 200, 2)))
     return page.evaluate("window.took") / 1000
 
 

@@ -16,7 +16,7 @@ from emberline.spread.results.stored_forecast import StoredForecast
 from emberline.spread.results.threats import Threats
 from emberline.spread.threats.files import THREATS_FILE, TRIGGERS_FILE, read_threat_table
 
-_MOST_ROWS, _MOST_BUILDINGS = 30, 20_000
+_MOST_ROWS, _MOST_BUILDINGS = 30, 1500
 
 
 class Threat(BaseModel):
@@ -51,7 +51,7 @@ class ThreatOverlay(BaseModel):
     """How many others some member reaches."""
     tally: str
     buildings: list[tuple[float, float]]
-    """Those with a chance of a tenth or more."""
+    """Those with a chance of a tenth or more. Of very many, one stands for its neighbours."""
     triggers: list[TriggerLine]
 
 
@@ -79,9 +79,16 @@ def threat_overlay(forecast: StoredForecast, members: int) -> ThreatOverlay:
         rows=rows,
         more=(table.drop(shown.index)["probability"] > 0).sum(),
         tally=tally(threats),
-        buildings=buildings[["longitude", "latitude"]].head(_MOST_BUILDINGS).to_numpy().tolist(),
+        buildings=_thinned(buildings[["longitude", "latitude"]]).to_numpy().tolist(),
         triggers=_triggers(triggers, forecast, members) if triggers.is_file() else [],
     )
+
+
+def _thinned(places: pd.DataFrame) -> pd.DataFrame:
+    square_deg = 1e-4
+    while len(places) > _MOST_BUILDINGS:
+        places, square_deg = places[~(places // square_deg).duplicated()], 2 * square_deg
+    return places
 
 
 def _kind_in_words(kind: str, own_class: str) -> str:

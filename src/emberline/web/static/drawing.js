@@ -6,7 +6,7 @@ import { dot, lonLatOf, map, openedLandscape, placeOf } from "./map.js";
 import { action, FieldError } from "./messages.js";
 
 const TOOLS = {
-  ignite: { hint: "Click where the fire starts.", verb: "Ignite" },
+  ignite: { hint: "Click where the fire starts.", verb: "Light" },
   perimeter: { hint: "Click round the fire, then double-click to finish.", corners: 3 },
   line: { hint: "Click along the line, then double-click to finish.", corners: 2 },
   active: { hint: "Click along edge that is alight, then double-click.", corners: 2 },

@@ -128,9 +128,8 @@ export async function openRun(path, tool = "ask") {
   const bounds = boundsOf(run.layer.likely_bounds);
   map.invalidateSize().fitBounds(bounds, { animate: false, maxZoom: 16 });
   for (const id of ["headline", "tools"]) byId(id).scrollIntoView({ block: "nearest" });
-  if (!document.activeElement.checkVisibility() || document.activeElement === document.body) {
-    byId("headline").focus({ preventScroll: true });
-  }
+  const hasLostFocus = !document.activeElement.offsetParent;
+  if (hasLostFocus) byId("headline").focus({ preventScroll: true });
   await Promise.all([listRuns(), inputs.showWeatherSpan()]);
 }
 

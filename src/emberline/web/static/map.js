@@ -20,6 +20,9 @@ map.createPane("fire").style.zIndex = 300;
 const fitToBox = () => byId("map").offsetWidth && map.invalidateSize({ pan: false });
 new ResizeObserver(fitToBox).observe(byId("map"));
 
+/** On a wide screen, the timeline and the keys will take this much off the map. */
+const roomBelow = () => (matchMedia("(width > 900px)").matches ? 90 : 0);
+
 const ground = L.layerGroup().addTo(map);
 let opened, fuel, lastBounds;
 
@@ -102,7 +105,7 @@ export async function openLandscape(path, { layers = {}, fuel: given }, needs_fu
   const isElsewhere = lastBounds && !lastBounds.intersects(opened.bounds);
   lastBounds = opened.bounds;
   showMap();
-  if (isNew) map.fitBounds(opened.bounds, { animate: false });
+  if (isNew) map.fitBounds(opened.bounds, { animate: false, paddingBottomRight: [0, roomBelow()] });
   showGround(facts, query);
   return isElsewhere;
 }

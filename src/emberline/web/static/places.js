@@ -6,6 +6,8 @@ import { map, openedLandscape, placeOf } from "./map.js";
 
 const LETTER_PX = 7;
 const LINE_PX = 18;
+const ROOM_FOR_ROAD_PX = 20;
+const FEW_ROADS = 300;
 const LINES = {
   minor_roads: [{ color: "#6b7078", weight: 1 }],
   roads: [
@@ -20,7 +22,7 @@ map.createPane("names").style.zIndex = 450;
 export const onCanvas = { renderer: L.canvas({ pane: "places" }), interactive: false };
 const layers = L.layerGroup().addTo(map);
 const nextView = turns();
-let file, shownFor, covered;
+let file, shownOn, covered;
 
 export const building = (place, fillColor, radius) =>
   L.circleMarker(placeOf(place), { ...onCanvas, radius, stroke: false, fillColor, fillOpacity: 1 });
@@ -32,7 +34,9 @@ function labels(names) {
     const at = map.latLngToContainerPoint(placeOf(place));
     const half = [(text.length * LETTER_PX) / 2, LINE_PX / 2];
     const box = L.bounds(at.subtract(half), at.add(half));
-    if (taken.some((other) => other.intersects(box))) return [];
+    const room = L.point(1, 1).multiplyBy(kind === "road" ? ROOM_FOR_ROAD_PX : 0);
+    const wanted = L.bounds(box.min.subtract(room), box.max.add(room));
+    if (taken.some((other) => other.intersects(wanted))) return [];
     taken.push(box);
     const html = element("span", {}, text);
     const icon = L.divIcon({ html, className: `name ${kind}`, iconSize: [0, 0] });
@@ -43,7 +47,8 @@ function labels(names) {
 function draw(places) {
   layers.clearLayers();
   for (const place of places.buildings) building(place, "#7d838c", 1.5).addTo(layers).bringToBack();
-  for (const [kind, strokes] of Object.entries(LINES)) {
+  const styles = places.roads.length > FEW_ROADS ? { ...LINES, roads: LINES.minor_roads } : LINES;
+  for (const [kind, strokes] of Object.entries(styles)) {
     const lines = places[kind].map((line) => line.map(placeOf));
     for (const stroke of strokes) L.polyline(lines, { ...onCanvas, ...stroke }).addTo(layers);
   }
@@ -59,7 +64,8 @@ function clear() {
 
 async function refresh() {
   if (covered?.zoom === map.getZoom() && covered.view.contains(map.getBounds())) return;
-  const [signal, ground, view] = [nextView(), openedLandscape(), map.getBounds().pad(0.3)];
+  const [signal, view] = [nextView(), map.getBounds().pad(0.3)];
+  const ground = openedLandscape() === shownOn && shownOn;
   byId("places-key").hidden = !(file && ground);
   if (!file || !ground || !byId("show-places").checked || !view.intersects(ground.bounds)) {
     clear();
@@ -80,9 +86,8 @@ async function refresh() {
 
 /** `assets` is a file's name, or nothing. */
 export function showPlaces(assets) {
-  const key = `${assets} ${openedLandscape()?.key}`;
-  if (key === shownFor) return;
-  [file, shownFor] = [assets, key];
+  if (assets === file && openedLandscape() === shownOn) return;
+  [file, shownOn] = [assets, openedLandscape()];
   clear();
   refresh();
 }

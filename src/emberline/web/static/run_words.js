@@ -7,14 +7,13 @@ import { units } from "./units.js";
 
 /** No country's clocks are further than this from the sun. */
 const MOST_HOURS_OFF_SUN = 3.5;
+const FOUGHT = "It is slowed as other fires were. One that crews do not reach can go much further. ";
 const FILES = { report: "report.html", briefing: "briefing.pdf", kmz: "forecast.kmz", "threats-file": "threats.csv" };
 
 export const caseName = (isFought) => (isFought ? "if it is fought" : "if nobody fights it");
 
 const question = (isFought) =>
-  isFought
-    ? "Where it will probably go if it is fought, as other fires were. A fire that crews do not reach can go much further."
-    : "Where it could go if nobody fights it.";
+  `Where it ${isFought ? "will probably" : "could"} go ${caseName(isFought)}.`;
 
 function showResult(headline, range, warnings, isFinished) {
   byId("headline").textContent = byId("news").textContent = headline;
@@ -48,7 +47,7 @@ export function describeRun(run) {
   const ended = minutesAgo(run.end) > 0 ? ` The forecast's period ended ${age(run.end)}.` : "";
   const times = `From ${dayAndTime(run.start)}. Times are ${zoneOf(run.start)}.${ended}`;
   byId("question").textContent = run.fought === null ? "" : question(run.fought);
-  showResult(headline, `${range} ${times}`, [...zoneWarnings(run), ...run.warnings], true);
+  showResult(headline, `${run.fought ? FOUGHT : ""}${range} ${times}`, [...zoneWarnings(run), ...run.warnings], true);
   if (run.other_case) describeOtherCase(run);
   fillList("assumptions", run.assumptions);
   linkFiles(run);

@@ -10,7 +10,7 @@ const form = byId("forecast-form");
 const perimeterTimes = form["-perimeter-time"];
 /** By field, the landscape whose run or file gave its value. What the user typed has none. */
 const givenFor = new Map();
-let weatherSpan;
+let weatherSpan, typedZone;
 
 const browsersZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
 
@@ -32,8 +32,8 @@ export function inLikelyZone(time) {
   const [own, stated] = [form.timezone.value, zoneOf(time)];
   if (!stated) return { clock: localPart(time), zone: own };
   const clock = clockIn(own, time);
-  const apart = Math.abs(minutesBetween(`${clock}Z`, `${localPart(time)}Z`));
-  const isLikely = clock && (stated === "UTC" || apart <= SUMMER_TIME_MIN);
+  const ahead = minutesBetween(`${localPart(time)}Z`, `${clock}Z`);
+  const isLikely = clock && (own === typedZone || stated === "UTC" || [0, SUMMER_TIME_MIN].includes(ahead));
   return isLikely ? { clock, zone: own } : { clock: localPart(time), zone: stated };
 }
 
@@ -104,4 +104,8 @@ export function offerPerimeterTimes({ times = [], lit_time } = {}) {
 }
 
 perimeterTimes.onchange = () => perimeterTimes.value && setStart(inLikelyZone(perimeterTimes.value));
-for (const field of [form.start, form.timezone]) field.oninput = () => givenFor.delete(field);
+form.start.oninput = () => givenFor.delete(form.start);
+form.timezone.oninput = () => {
+  givenFor.delete(form.timezone);
+  typedZone = form.timezone.value;
+};

@@ -1,11 +1,12 @@
 // Who the forecast threatens: a table, numbered marks on the map, and trigger lines.
 
-import { button, byId, element, fillList } from "./dom.js";
+import { button, byId, element } from "./dom.js";
 import { markKey, setKeys } from "./legend.js";
 import { map, placeOf, shapesLayer, showPopup } from "./map.js";
 import { building } from "./places.js";
 
 const FIRST_ROWS = 8;
+const FIRST_TRIGGERS = 3;
 const IF_UNFOUGHT = "reached if nobody fights it";
 
 const marks = L.layerGroup().addTo(map);
@@ -17,8 +18,10 @@ function showOnMap(threat) {
   const { name, chance, early, likely, median, place } = threat;
   byId("map").scrollIntoView({ block: "nearest" });
   map.panInside(placeOf(place), { padding: [80, 80], animate: false });
-  const times = `Early ${early}, likely ${likely}, median ${median}.`;
-  showPopup(place, `${name} (${about(threat)})`, [`Chance of being reached: ${chance}.`, times]);
+  const times = Object.entries({ Early: early, Likely: likely, Median: median })
+    .filter(([, time]) => /\w/.test(time))
+    .map(([rank, time]) => `${rank}: ${time}.`);
+  showPopup(place, `${name} (${about(threat)})`, [`Chance of being reached: ${chance}.`, ...times]);
 }
 
 function row(threat, index) {
@@ -46,23 +49,25 @@ function triggerInWords({ name, lead_hours, chance, is_crossed, early }) {
   return `${lead}: the chance that fire crosses its trigger line is ${chance}.`;
 }
 
-const triggerLine = ({ zone }) => shapesLayer(zone, { className: "trigger-line" });
+/** A sentence with a box that draws the line, since a dozen at once cannot be told apart. */
+function triggerItem(trigger, checked) {
+  const line = shapesLayer(trigger.zone, { className: "trigger-line" });
+  const box = element("input", { type: "checkbox", checked });
+  box.onchange = () => (box.checked ? marks.addLayer(line) : marks.removeLayer(line));
+  box.onchange();
+  return element("li", {}, element("label", { className: "check" }, box, triggerInWords(trigger)));
+}
 
-/** With nothing, take them away. */
-export function showThreats(threats) {
-  marks.clearLayers();
-  byId("threats").hidden = !threats;
-  if (!threats) return setKeys("threat", []);
-  const { rows, more, tally, buildings, triggers } = threats;
-  const [table, all] = [byId("threat-table"), byId("all-threats")];
+function showTriggers(triggers) {
+  const next = [...triggers].sort((a, b) => a.is_crossed - b.is_crossed).slice(0, FIRST_TRIGGERS);
+  byId("triggers").replaceChildren(...triggers.map((each) => triggerItem(each, next.includes(each))));
+}
+
+function showTable(rows) {
+  const [table, all, pins] = [byId("threat-table"), byId("all-threats"), rows.map(pin)];
   table.hidden = !rows.length;
   table.tBodies[0].replaceChildren(...rows.map(row));
-  const others = more ? ` Another ${more.toLocaleString("en")} have some chance.` : "";
-  byId("threat-tally").textContent = `${tally}${others}`;
-  fillList("triggers", triggers.map(triggerInWords));
-  const pins = rows.map(pin);
-  const shapes = [...buildings.map((place) => building(place, "#0b2a6b", 2)), ...triggers.map(triggerLine)];
-  for (const mark of [...shapes, ...pins.slice(0, FIRST_ROWS)]) marks.addLayer(mark);
+  for (const mark of pins.slice(0, FIRST_ROWS)) marks.addLayer(mark);
   Object.assign(all, { hidden: rows.length <= FIRST_ROWS, textContent: `Show all ${rows.length}` });
   all.onclick = () => {
     for (const each of table.tBodies[0].rows) each.hidden = false;
@@ -70,8 +75,23 @@ export function showThreats(threats) {
     table.tBodies[0].rows[FIRST_ROWS].querySelector("button").focus();
     all.hidden = true;
   };
-  setKeys("threat", [
-    buildings.length && markKey("threatened", "building, 10% or more"),
+}
+
+/** With nothing, take them away. */
+export function showThreats(threats) {
+  marks.clearLayers();
+  byId("threats").hidden = byId("threats-key").hidden = !threats;
+  if (!threats) return setKeys("threat", []);
+  const { rows, more, tally, buildings, triggers } = threats;
+  const others = more ? ` Beyond the table, ${more.toLocaleString("en")} more may be reached.` : "";
+  byId("threat-tally").textContent = `${tally}${others}`;
+  for (const place of buildings) marks.addLayer(building(place, "#0b2a6b", 1.75));
+  showTable(rows);
+  showTriggers(triggers);
+  return setKeys("threat", [
+    buildings.length && markKey("threatened", "buildings, 10% or more"),
     triggers.length && markKey("trigger-line", `trigger line, ${triggers[0].lead_hours} h to leave`),
   ]);
 }
+
+byId("show-threats").onchange = ({ target }) => (target.checked ? marks.addTo(map) : marks.remove());
