@@ -16,7 +16,7 @@ from emberline.spread.results.stored_forecast import StoredForecast
 from emberline.spread.results.threats import Threats
 from emberline.spread.threats.files import THREATS_FILE, TRIGGERS_FILE, read_threat_table
 
-_MOST_ROWS, _MOST_BUILDINGS = 30, 1500
+_MOST_ROWS, _MOST_BUILDINGS = 30, 100_000
 
 
 class Threat(BaseModel):

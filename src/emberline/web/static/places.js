@@ -25,7 +25,7 @@ const nextView = turns();
 let file, shownOn, covered;
 
 export const building = (place, fillColor, radius) =>
-  L.circleMarker(placeOf(place), { ...onCanvas, radius, stroke: false, fillColor, fillOpacity: 1 });
+  L.circleMarker(place, { ...onCanvas, radius, stroke: false, fillColor, fillOpacity: 1 });
 
 /** Each is written unless it would cover one that came before. */
 function labels(names) {
@@ -46,7 +46,7 @@ function labels(names) {
 
 function draw(places) {
   layers.clearLayers();
-  for (const place of places.buildings) building(place, "#7d838c", 1.5).addTo(layers).bringToBack();
+  for (const place of places.buildings.map(placeOf)) building(place, "#7d838c", 1.5).addTo(layers).bringToBack();
   const styles = places.roads.length > FEW_ROADS ? { ...LINES, roads: LINES.minor_roads } : LINES;
   for (const [kind, strokes] of Object.entries(styles)) {
     const lines = places[kind].map((line) => line.map(placeOf));

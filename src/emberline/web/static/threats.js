@@ -6,10 +6,13 @@ import { map, placeOf, shapesLayer, showPopup } from "./map.js";
 import { building } from "./places.js";
 
 const FIRST_ROWS = 8;
+const DOTS_APART_PX = 9;
 const FIRST_TRIGGERS = 3;
 const IF_UNFOUGHT = "reached if nobody fights it";
 
 const marks = L.layerGroup().addTo(map);
+const dots = L.layerGroup();
+let threatened = [];
 
 const about = ({ kind, probability, is_reached_if_unfought }) =>
   is_reached_if_unfought && probability < 0.5 ? `${kind}, ${IF_UNFOUGHT}` : kind;
@@ -63,6 +66,16 @@ function showTriggers(triggers) {
   byId("triggers").replaceChildren(...triggers.map((each) => triggerItem(each, next.includes(each))));
 }
 
+/** One dot stands for those that would touch it, so that a town hides no fire. */
+function showBuildings() {
+  const [view, squares] = [map.getBounds(), new Map()];
+  for (const place of threatened.filter((each) => view.contains(each))) {
+    squares.set(`${map.project(place).divideBy(DOTS_APART_PX).floor()}`, place);
+  }
+  dots.clearLayers();
+  for (const place of squares.values()) dots.addLayer(building(place, "#0b2a6b", 1.75));
+}
+
 function showTable(rows) {
   const [table, all, pins] = [byId("threat-table"), byId("all-threats"), rows.map(pin)];
   table.hidden = !rows.length;
@@ -79,13 +92,14 @@ function showTable(rows) {
 
 /** With nothing, take them away. */
 export function showThreats(threats) {
-  marks.clearLayers();
+  threatened = threats?.buildings.map(placeOf) ?? [];
+  marks.clearLayers().addLayer(dots);
+  showBuildings();
   byId("threats").hidden = byId("threats-key").hidden = !threats;
   if (!threats) return setKeys("threat", []);
   const { rows, more, tally, buildings, triggers } = threats;
   const others = more ? ` Beyond the table, ${more.toLocaleString("en")} more may be reached.` : "";
   byId("threat-tally").textContent = `${tally}${others}`;
-  for (const place of buildings) marks.addLayer(building(place, "#0b2a6b", 1.75));
   showTable(rows);
   showTriggers(triggers);
   return setKeys("threat", [
@@ -94,4 +108,5 @@ export function showThreats(threats) {
   ]);
 }
 
+map.on("moveend", showBuildings);
 byId("show-threats").onchange = ({ target }) => (target.checked ? marks.addTo(map) : marks.remove());
