@@ -185,6 +185,7 @@ def test_the_map_follows_the_form_and_the_files_as_they_are_now(page, workspace)
         held[0].continue_()
     set_west_wind(page)
     expect(page.locator("#landscape-facts")).to_contain_text("120 × 120")
+    expect(page.locator("[name='fuel.sun']")).to_be_checked()
 
     fill(page, "#forecast-form", {"timezone": "Asia/Tokyo"})
     click_cell(page, 80, 40)

@@ -16,7 +16,12 @@ export async function tellArrival([lon, lat], run, compared) {
   const signal = nextQuestion();
   const ask = ({ path }) => get("run/place", { path, lon, lat });
   const [first, ...rest] = arrivalInWords(await within(signal, ask(run)), run);
-  const inOther = compared && (await within(signal, ask(compared).catch(() => {})));
+  const inOther =
+    compared &&
+    (await within(
+      signal,
+      ask(compared).catch(() => {}),
+    ));
   if (inOther) {
     const zone = zoneOf(compared.start) === zoneOf(run.start) ? "" : ` (${zoneOf(compared.start)})`;
     rest.push(

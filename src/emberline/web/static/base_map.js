@@ -11,7 +11,8 @@ export function setUpBaseMap() {
   // Providers ask to be told which site uses their tiles, and the origin alone tells them.
   const options = { pane: "base", maxNativeZoom: 19, maxZoom: 20, referrerPolicy: "origin" };
   const tiles = L.tileLayer(box.dataset.url, { ...options, updateWhenIdle: true, keepBuffer: 0 });
-  const tellFailure = () => say("The online map does not answer. The rest of the map works without it.");
+  const tellFailure = () =>
+    say("The online map does not answer. The rest of the map works without it.");
   box.checked = false;
   box.onchange = () => {
     byId("base-map-credit").hidden = !box.checked;

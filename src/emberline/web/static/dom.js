@@ -18,7 +18,9 @@ export const link = (label, href) =>
 
 export function fillList(id, texts) {
   const page = byId(id).closest(".page") ?? document;
-  byId(id).replaceChildren(...texts.map((text) => element("li", {}, inFieldsTerms(text, page).text)));
+  byId(id).replaceChildren(
+    ...texts.map((text) => element("li", {}, inFieldsTerms(text, page).text)),
+  );
 }
 
 /** The keyboard's focus stays on the part that has the same `data-key`. */

@@ -22,6 +22,7 @@ let handlers;
 
 export function pickTool(tool) {
   choose("tool", tool);
+  if (tool !== "ask") map.closePopup();
   byId("use-place").textContent = TOOLS[tool].verb ?? "Add";
   byId("load-shapes").hidden = !TOOLS[tool].corners;
   setCorners([]);
@@ -63,7 +64,9 @@ function use(place) {
 
 /** A second time at the last corner finishes a drawing. */
 function point(place) {
-  const [last, here] = [corners.at(-1), place].map((each) => each && map.latLngToContainerPoint(each));
+  const [last, here] = [corners.at(-1), place].map(
+    (each) => each && map.latLngToContainerPoint(each),
+  );
   return last?.distanceTo(here) < SAME_SPOT_PX ? finish() : use(place);
 }
 
@@ -73,7 +76,9 @@ async function typedPlace() {
   });
   const bounds = openedLandscape()?.bounds;
   if (!bounds || bounds.contains(placeOf([lon, lat]))) return placeOf([lon, lat]);
-  const swapped = bounds.contains(placeOf([lat, lon])) ? ` The longitude comes first: ${lat}, ${lon}.` : "";
+  const swapped = bounds.contains(placeOf([lat, lon]))
+    ? ` The longitude comes first: ${lat}, ${lon}.`
+    : "";
   throw new FieldError(typed, `${typed.value} is off the landscape.${swapped}`);
 }
 

@@ -76,7 +76,8 @@ export async function showFire(signal) {
   const when = { start: form.start.value, timezone: form.timezone.value };
   fireLayer.clearLayers();
   let fire = { lit: Array.isArray(ignition) ? { type: "Point", coordinates: ignition } : ignition };
-  if (typeof ignition === "string") fire = await within(signal, read("fire", { path: ignition, ...when }));
+  if (typeof ignition === "string")
+    fire = await within(signal, read("fire", { path: ignition, ...when }));
   if (fire.lit) fireLayer.addLayer(shapesLayer(fire.lit, LIT));
   if (fire.earlier) fireLayer.addLayer(shapesLayer(fire.earlier, { className: "earlier" }));
   return offerPerimeterTimes(fire);

@@ -74,7 +74,9 @@ function quotedIn(message, scope) {
     dataset.lists ? message.includes(value) : type === "text" && message.includes(`'${value}'`);
   return [...scope.querySelectorAll("input, select")]
     .filter((field) => field.value && isUsable(field) && isNamed(field))
-    .filter(({ value, dataset }) => !dataset.lists || value.includes(".") || message.startsWith(value))
+    .filter(
+      ({ value, dataset }) => !dataset.lists || value.includes(".") || message.startsWith(value),
+    )
     .sort((first, second) => second.value.length - first.value.length)
     .slice(0, 1);
 }

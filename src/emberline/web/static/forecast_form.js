@@ -54,7 +54,9 @@ export function takeSettings({ start, weather = {}, fought, assets = [], ...sett
 
 /** The file of this field that lies in the landscape's folder, if there is one. */
 export function ownFile(field) {
-  const names = OWN_FILES[field].map((name) => `${form.landscape.value}/${name}`.replace(/^\.\//, ""));
+  const names = OWN_FILES[field].map((name) =>
+    `${form.landscape.value}/${name}`.replace(/^\.\//, ""),
+  );
   return [...form[field].options].find(({ value }) => names.includes(value))?.value ?? "";
 }
 

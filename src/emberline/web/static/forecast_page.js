@@ -86,7 +86,8 @@ function offerToRunAgain() {
 
 async function showFire(signal) {
   const [{ fire }, start] = [drawn, await shapes.showFire(signal)];
-  if (start && fire.isNewFile) say("This file has the fire's own times.", startButton(start, "primary"));
+  if (start && fire.isNewFile)
+    say("This file has the fire's own times.", startButton(start, "primary"));
   delete fire.isNewFile;
 }
 
@@ -175,7 +176,9 @@ function changed({ target }) {
     pickTool("ignite");
   }
   if (target === form["-ignition"]) {
-    drawn.fire = target.value ? { ignition: target.value, tool: chosen("tool"), isNewFile: true } : {};
+    drawn.fire = target.value
+      ? { ignition: target.value, tool: chosen("tool"), isNewFile: true }
+      : {};
   }
   inputs.showFields();
   return Promise.all([forecast(), inputs.showWeatherSpan()]);
@@ -217,7 +220,7 @@ function onPress(id, change) {
   byId(id).onclick = action(() => {
     change();
     inputs.showFields();
-    byId("outcome").focus({ preventScroll: true });
+    byId("map").focus({ preventScroll: true });
     return forecast();
   });
 }

@@ -81,11 +81,16 @@ export function chooseFile(list, path) {
   list.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
+function resetField(field) {
+  if (field.type === "checkbox") field.checked = field.defaultChecked;
+  else setField(field, field.options ? (field.options[0]?.value ?? "") : field.defaultValue);
+}
+
 /** What was said of one file, such as its units, must not be taken to hold for the next. */
 export function forgetLastFile(list) {
   const stale = list.dataset.was ? list.dataset.describedBy.split(" ") : [];
   for (const field of fieldsOf(list.form)) {
-    if (stale.some((start) => field.name.startsWith(start))) setField(field, "");
+    if (stale.some((start) => field.name.startsWith(start))) resetField(field);
   }
   list.dataset.was = list.value;
 }

@@ -7,4 +7,5 @@ export const markKey = (kind, label) =>
   element("div", { className: "key" }, element("i", { className: `mark ${kind}` }), label);
 
 /** Keys that are false are left out. */
-export const setKeys = (group, keys) => byId(`${group}-keys`).replaceChildren(...keys.filter(Boolean));
+export const setKeys = (group, keys) =>
+  byId(`${group}-keys`).replaceChildren(...keys.filter(Boolean));

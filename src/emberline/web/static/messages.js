@@ -42,7 +42,8 @@ function showError(error, form) {
   if (causes.size && [...causes.keys()].every(isOnShow)) {
     named.forEach(markWanted);
     showAtFields(causes);
-  } else showOverPage("message error", "alert", causes.size ? [...causes.values()].join(" ") : text);
+  } else
+    showOverPage("message error", "alert", causes.size ? [...causes.values()].join(" ") : text);
 }
 
 /** An event handler whose failure is shown. */

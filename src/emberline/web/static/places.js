@@ -46,7 +46,8 @@ function labels(names) {
 
 function draw(places) {
   layers.clearLayers();
-  for (const place of places.buildings.map(placeOf)) building(place, "#7d838c", 1.5).addTo(layers).bringToBack();
+  for (const place of places.buildings.map(placeOf))
+    building(place, "#7d838c", 1.5).addTo(layers).bringToBack();
   const styles = places.roads.length > FEW_ROADS ? { ...LINES, roads: LINES.minor_roads } : LINES;
   for (const [kind, strokes] of Object.entries(styles)) {
     const lines = places[kind].map((line) => line.map(placeOf));

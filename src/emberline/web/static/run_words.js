@@ -2,13 +2,28 @@
 
 import { address, fileAddress } from "./api.js";
 import { byId, fillList } from "./dom.js";
-import { age, area, clock, dayAndTime, distance, minutesAgo, minutesBetween, zoneOf } from "./format.js";
+import {
+  age,
+  area,
+  clock,
+  dayAndTime,
+  distance,
+  minutesAgo,
+  minutesBetween,
+  zoneOf,
+} from "./format.js";
 import { units } from "./units.js";
 
 /** No country's clocks are further than this from the sun. */
 const MOST_HOURS_OFF_SUN = 3.5;
-const FOUGHT = "It is slowed as other fires were. One that crews do not reach can go much further. ";
-const FILES = { report: "report.html", briefing: "briefing.pdf", kmz: "forecast.kmz", "threats-file": "threats.csv" };
+const FOUGHT =
+  "It is slowed as other fires were. One that crews do not reach can go much further. ";
+const FILES = {
+  report: "report.html",
+  briefing: "briefing.pdf",
+  kmz: "forecast.kmz",
+  "threats-file": "threats.csv",
+};
 
 export const caseName = (isFought) => (isFought ? "if it is fought" : "if nobody fights it");
 
@@ -47,7 +62,12 @@ export function describeRun(run) {
   const ended = minutesAgo(run.end) > 0 ? ` The forecast's period ended ${age(run.end)}.` : "";
   const times = `From ${dayAndTime(run.start)}. Times are ${zoneOf(run.start)}.${ended}`;
   byId("question").textContent = run.fought === null ? "" : question(run.fought);
-  showResult(headline, `${run.fought ? FOUGHT : ""}${range} ${times}`, [...zoneWarnings(run), ...run.warnings], true);
+  showResult(
+    headline,
+    `${run.fought ? FOUGHT : ""}${range} ${times}`,
+    [...zoneWarnings(run), ...run.warnings],
+    true,
+  );
   if (run.other_case) describeOtherCase(run);
   fillList("assumptions", run.assumptions);
   linkFiles(run);
@@ -55,14 +75,18 @@ export function describeRun(run) {
 
 function describeOtherCase({ other_case: { fought, burned_ha, head_km }, ...run }) {
   const runs = `its head runs ${distance(head_km)} against ${distance(run.head_km)}`;
-  byId("other-case").firstChild.textContent = `It covers ${area(burned_ha)} ${caseName(fought)}, and ${runs}.`;
+  byId("other-case").firstChild.textContent =
+    `It covers ${area(burned_ha)} ${caseName(fought)}, and ${runs}.`;
   byId("other-case").hidden = false;
   byId("show-other-case").hidden = !run.canChange;
 }
 
 function linkFiles(run) {
   for (const [id, name] of Object.entries(FILES)) {
-    Object.assign(byId(id), { href: fileAddress(`${run.path}/${name}`), hidden: !run.files.includes(name) });
+    Object.assign(byId(id), {
+      href: fileAddress(`${run.path}/${name}`),
+      hidden: !run.files.includes(name),
+    });
   }
   byId("zip").href = address("run/zip", { path: run.path });
   const named = (system) => (system === "us" ? "US units" : "metric units");

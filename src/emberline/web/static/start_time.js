@@ -33,7 +33,8 @@ export function inLikelyZone(time) {
   if (!stated) return { clock: localPart(time), zone: own };
   const clock = clockIn(own, time);
   const ahead = minutesBetween(`${localPart(time)}Z`, `${clock}Z`);
-  const isLikely = clock && (own === typedZone || stated === "UTC" || [0, SUMMER_TIME_MIN].includes(ahead));
+  const isLikely =
+    clock && (own === typedZone || stated === "UTC" || [0, SUMMER_TIME_MIN].includes(ahead));
   return isLikely ? { clock, zone: own } : { clock: localPart(time), zone: stated };
 }
 
@@ -103,7 +104,8 @@ export function offerPerimeterTimes({ times = [], lit_time } = {}) {
   return starts.length && !isTheStart(starts.at(-1)) ? starts.at(-1) : undefined;
 }
 
-perimeterTimes.onchange = () => perimeterTimes.value && setStart(inLikelyZone(perimeterTimes.value));
+perimeterTimes.onchange = () =>
+  perimeterTimes.value && setStart(inLikelyZone(perimeterTimes.value));
 form.start.oninput = () => givenFor.delete(form.start);
 form.timezone.oninput = () => {
   givenFor.delete(form.timezone);

@@ -63,7 +63,9 @@ function triggerItem(trigger, checked) {
 
 function showTriggers(triggers) {
   const next = [...triggers].sort((a, b) => a.is_crossed - b.is_crossed).slice(0, FIRST_TRIGGERS);
-  byId("triggers").replaceChildren(...triggers.map((each) => triggerItem(each, next.includes(each))));
+  byId("triggers").replaceChildren(
+    ...triggers.map((each) => triggerItem(each, next.includes(each))),
+  );
 }
 
 /** One dot stands for those that would touch it, so that a town hides no fire. */
@@ -104,9 +106,11 @@ export function showThreats(threats) {
   showTriggers(triggers);
   return setKeys("threat", [
     buildings.length && markKey("threatened", "buildings, 10% or more"),
-    triggers.length && markKey("trigger-line", `trigger line, ${triggers[0].lead_hours} h to leave`),
+    triggers.length &&
+      markKey("trigger-line", `trigger line, ${triggers[0].lead_hours} h to leave`),
   ]);
 }
 
 map.on("moveend", showBuildings);
-byId("show-threats").onchange = ({ target }) => (target.checked ? marks.addTo(map) : marks.remove());
+byId("show-threats").onchange = ({ target }) =>
+  target.checked ? marks.addTo(map) : marks.remove();
