@@ -227,13 +227,14 @@ def test_a_folder_is_uploaded_and_a_place_is_fetched(page, workspace, services):
     page.set_input_files("#landscape-folder", workspace / "plain")
     expect(page.locator("#landscape-facts")).to_have_text("200 × 160 cells of 30 m.")
     services.osm, services.zone = village(102.255, 27.83, "Ash"), "Asia/Yangon"
+    page.select_option("#units", "us")
     page.click("text=Fetch…")
     where = {"lon": 102.25, "lat": 27.83, "size_km": -3, "day": "2024-07-24", "skip": "sentinel"}
     fill(page, "#fetch-form", where)
     page.click("#fetch-form .primary")
-    expect(page.locator("#fetch-form .at-field")).to_contain_text("“Side”")
+    expect(page.locator("#fetch-form .at-field")).to_contain_text("“Side” -3 mi: give 0.62 to")
     check_page(page)
-    fill(page, "#fetch-form", {"size_km": 3})
+    fill(page, "#fetch-form", {"size_km": 1.864})
     page.click("#fetch-form .primary")
     expect(page.locator("#landscape-facts")).to_contain_text("100 × 100 cells")
     expect(page.locator("#forecast-form [name=timezone]")).to_have_value("UTC+06:30")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+_A_TIME = "must be a time with its UTC offset, such as 2024-08-31T14:00-06:00"
 _NEEDS = {
     "missing": "is missing",
     "greater_than": "must be above {gt:g}",
@@ -16,6 +17,9 @@ _NEEDS = {
     "int_type": "must be a whole number",
     "int_from_float": "must be a whole number",
     "literal_error": "must be {expected}",
+    "datetime_from_date_parsing": _A_TIME,
+    "datetime_parsing": _A_TIME,
+    "timezone_aware": _A_TIME,
     "too_long": "has {actual_length} values, and takes {max_length} at most",
 }
 

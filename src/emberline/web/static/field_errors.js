@@ -65,14 +65,20 @@ export function markWanted(field) {
 export function showAtFields(causes) {
   const [[first]] = causes;
   const dialog = first.closest("dialog");
-  const isTyping = document.activeElement.matches("form :is(input, select)");
+  const isTyping =
+    document.activeElement.matches("input, select") && document.activeElement.form === first.form;
   if (dialog && !dialog.open) dialog.showModal();
   const shown = [...causes].map(([field, cause]) => {
     const id = `field-error-${++made}`;
     const said = element("p", { id, className: "message error at-field", role: "alert" }, cause);
     markWanted(field);
     field.setAttribute("aria-errormessage", id);
-    (field.closest(".fields > *") ?? field.closest(".joined, label") ?? field).after(said);
+    (
+      field.closest(".fields > *") ??
+      field.closest(".switch") ??
+      field.closest(".joined, label") ??
+      field
+    ).after(said);
     return said;
   });
   if (dialog || !isTyping) first.focus({ preventScroll: true });

@@ -1,6 +1,6 @@
 // The server's messages in the page's terms: a field by its label, a value in its field's unit.
 
-import { inUnit, metricName, unitOfField } from "./units.js";
+import { inUnit, metricName, readMeasure, unitOfField } from "./units.js";
 
 const SETTING = /`([a-z][a-z0-9_]*)=('[^`\n]*'|[^`\s]*)`/g;
 /** As the records of the command line's runs have them. */
@@ -46,7 +46,10 @@ export function inFieldsTerms(message, scope = document) {
     .replace(SETTING, (_, name, given) => labelFor(name, given));
   if (atFault) {
     const label = labelOf(atFault);
-    text = text.replace(/^This(?= )/, label).replace(/^Value \d+/, (item) => `${item} of ${label}`);
+    const subject = atFault.dataset.kind === "pairs" ? `Each part of ${label}` : label;
+    text = text
+      .replace(/^This(?= )/, subject)
+      .replace(/^Value \d+/, (item) => `${item} of ${label}`);
     if (atFault.dataset.quantity) text = withUnitOfBound(text, atFault);
     fields.unshift(atFault);
   }
@@ -96,9 +99,14 @@ function inTypedUnit(text, field) {
   const [metric, { name }] = [metricName(field.dataset.quantity), unitOfField(field)];
   if (name === metric) return text;
   const amounts = new RegExp(`(?:(${NUMBER}) (to|and) )?(${NUMBER}) ${metric}(?![\\w/²])`, "g");
-  const typed = (number) => typedAmount(+number.replaceAll(",", ""), field);
-  return text.replace(
-    amounts,
-    (_, low, word, high) => `${low ? `${typed(low)} ${word} ` : ""}${typed(high)} ${name}`,
-  );
+  const valueOf = (number) => +number.replaceAll(",", "");
+  const typed = (number) => typedAmount(valueOf(number), field);
+  const isSent = (number) => Math.abs(valueOf(number) / readMeasure(field) - 1) < 1e-4;
+  const bare = new RegExp(`(?<=” (?:is |cannot take )?)${NUMBER}(?![\\d.,]*\\d| ${metric}\\b)`);
+  return text
+    .replace(bare, (number) => (isSent(number) ? `${field.value} ${name}` : number))
+    .replace(
+      amounts,
+      (_, low, word, high) => `${low ? `${typed(low)} ${word} ` : ""}${typed(high)} ${name}`,
+    );
 }

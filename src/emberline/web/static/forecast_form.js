@@ -25,6 +25,13 @@ export function conditions() {
 export function checkComplete() {
   if (!form.landscape.value) throw new FieldError(form.landscape, "Choose a landscape first.");
   checkForm(form);
+  const mayHaveHistory = form["-ignition"].value || form.hotspots.value;
+  if (chosen("-weather") === "none" && chosen("-case") !== "fought" && !mayHaveHistory) {
+    throw new FieldError(
+      form["-weather"][0],
+      "Give a steady wind or a weather file for this fire.",
+    );
+  }
 }
 
 export function resetForm() {

@@ -27,7 +27,7 @@ export function say(text, ...buttons) {
   showOverPage("notice", "status", text, ...buttons);
 }
 
-const isOnShow = (field) => !field.closest("[hidden]") && field.type !== "radio";
+const isOnShow = (field) => !field.closest("[hidden]");
 
 /** At its field if that is on show, and else over the page. `form` is the one that was used. */
 function showError(error, form) {
