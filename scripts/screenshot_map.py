@@ -11,7 +11,8 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 from web.serving import served  # noqa: E402
 
-LINE_PX = ((650, 250), (730, 370), (740, 500), (690, 640))
+LINE = ("-84.268, 36.585", "-84.256, 36.568", "-84.257, 36.552")
+ZOOM_IN = "import('./map.js').then(({ map }) => void map.setView([36.567, -84.266], 13))"
 
 with (
     tempfile.TemporaryDirectory() as workspace,
@@ -24,9 +25,13 @@ with (
     page.goto(f"{client.base_url}/#forecast?run=demo")
     page.wait_for_selector("#timeline")
     page.get_by_text("Fire line", exact=True).click()
-    for corner in LINE_PX:
-        page.mouse.click(*corner)
+    for count, corner in enumerate(LINE, 1):
+        page.fill("#typed-place", corner)
+        page.keyboard.press("Enter")
+        page.get_by_text(f"{count} point").wait_for()
     page.click("#finish")
     page.wait_for_selector("#comparison")
-    page.wait_for_load_state("networkidle")
+    page.get_by_text("When here?", exact=True).click()
+    page.evaluate(ZOOM_IN)
+    page.wait_for_timeout(5000)
     page.screenshot(path=ROOT / "docs" / "images" / "web.jpg", quality=85)

@@ -129,6 +129,7 @@ def test_live_cameras_show_their_state_and_alerts(page, client, workspace, paint
 def test_the_demo_goes_from_smoke_on_a_camera_to_a_forecast(page, workspace):
     page.click("text=Open the demo")
     truth = np.argwhere(shown_run(page, workspace)[1] == 0)[0]
+    expect(page.locator("#hint")).to_have_text("Click where the fire starts.")
     expect(page.locator("#alert-count")).to_have_text("2")
     expect(page.locator("#alert-count")).to_have_class("badge")
     expect(page.locator("path.alert-mark")).to_have_count(4)

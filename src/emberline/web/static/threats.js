@@ -6,6 +6,8 @@ import { map, placeOf, shapesLayer, showPopup } from "./map.js";
 import { building } from "./places.js";
 
 const FIRST_ROWS = 8;
+/** No fewer than the grey ones of places.js, which would show through as if they were safe. */
+const MOST_DOTS = 5000;
 const DOTS_APART_PX = 9;
 const FIRST_TRIGGERS = 3;
 const IF_UNFOUGHT = "reached if nobody fights it";
@@ -68,14 +70,16 @@ function showTriggers(triggers) {
   );
 }
 
-/** One dot stands for those that would touch it, so that a town hides no fire. */
+/** Of very many, one dot stands for those that would touch it, so that a town hides no fire. */
 function showBuildings() {
-  const [view, squares] = [map.getBounds(), new Map()];
-  for (const place of threatened.filter((each) => view.contains(each))) {
-    squares.set(`${map.project(place).divideBy(DOTS_APART_PX).floor()}`, place);
-  }
+  const view = map.getBounds();
+  const inView = threatened.filter((place) => view.contains(place));
+  const squareOf = (place) => `${map.project(place).divideBy(DOTS_APART_PX).floor()}`;
+  const thinned = () => new Map(inView.map((place) => [squareOf(place), place])).values();
   dots.clearLayers();
-  for (const place of squares.values()) dots.addLayer(building(place, "#0b2a6b", 1.75));
+  for (const place of inView.length > MOST_DOTS ? thinned() : inView) {
+    dots.addLayer(building(place, "#0b2a6b", 1.75));
+  }
 }
 
 function showTable(rows) {
