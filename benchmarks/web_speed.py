@@ -99,14 +99,41 @@ def _requests(client, workspace, size, given):
     )
     yield "POST /api/danger", years, job("danger", {"weather": station, "latitude": PLACE[1]})
     yield "GET /api/danger/days", years, get("danger/days", path=made[-1]["path"])
+    yield "GET /api/danger", years, get("danger", path=made[-1]["path"])
+    morning = {"stations": f"{size}/stations.csv", "today": START[:10]}
+    yield "POST /api/outlooks", f"stations with {years}", job("outlooks", morning)
+    yield "GET /api/outlook", f"stations with {years}", get("outlook", path=made[-1]["path"])
     yield "POST /api/scans", given["video"], job("scans", {"path": f"{size}/clip.mp4"})
+    scan = made[-1]
+    yield "GET /api/scan", given["video"], get("scan", path=scan["path"])
+    overlay = f"{scan['path']}/pictures/{scan['pictures'][0]['stem']}_overlay.jpg"
+    yield "GET /api/thumbnail", given["video"], get("thumbnail", path=overlay)
+    scans = [result["path"] for result in made[-2:]]
+    yield "GET /api/kept/dependants", "a scan", get("kept/dependants", path=scans[0])
+    yield (
+        "PATCH /api/kept",
+        "a scan",
+        lambda: client.patch(f"/api/kept?path={scans[0]}", json={"title": "A"}).raise_for_status(),
+    )
+    yield (
+        "DELETE /api/kept",
+        "a scan",
+        lambda: client.delete(f"/api/kept?path={scans.pop()}").raise_for_status(),
+    )
     yield "POST /api/watches", given["video"], job("watches", {"source": f"{size}/clip.mp4"})
+    yield "GET /api/watch", given["video"], get("watch", path=made[-1]["file"])
     alert = {"file": f"{size}/west.jsonl", "index": 299 if size == "large" else 0}
     yield "POST /api/alerts/forecast", run, job("alerts/forecast", weather | alert)
     yield (
         "POST /api/alerts/dismiss",
         "one alert",
         lambda: client.post("/api/alerts/dismiss", json=alert).raise_for_status(),
+    )
+    seen = alert | {"mark": "acknowledged"}
+    yield (
+        "POST /api/alerts/mark",
+        "one alert",
+        lambda: client.post("/api/alerts/mark", json=seen).raise_for_status(),
     )
     place = {"lon": PLACE[0], "lat": PLACE[1], "size_km": given["km"], "day": START[:10]}
     yield "POST /api/fetch", f"{given['km']} km", job("fetch", place)
@@ -120,8 +147,10 @@ def _lists(client):
         lambda: client.work("demo?cameras=true"),
     )
     ended = client.ended(client.start("demo"))["id"]
-    for route in ("files", "runs", "alerts", "jobs"):
+    for route in ("files", "kept", "runs", "alerts", "cameras", "jobs"):
         yield f"GET /api/{route}", "all of the above", lambda route=route: client.ask(route)
+    at = {"lon": PLACE[0], "lat": PLACE[1]}
+    yield "GET /api/landscapes/at", "all of the above", lambda: client.ask("landscapes/at", **at)
     yield "GET /api/jobs/{id}", "one job", lambda: client.ask(f"jobs/{ended}")
     yield (
         "DELETE /api/jobs/{id}",

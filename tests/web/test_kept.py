@@ -8,7 +8,7 @@ import pytest
 
 from emberline.detect.media.notify import Fault, Mended
 from emberline.detect.watch import status
-from emberline.runtime.ownership import MANIFEST
+from emberline.runtime.ownership import MANIFEST, write_manifest
 from emberline.weather.forecast_rows import forecast_from
 from emberline.weather.read import read_weather
 from emberline.workflows import demo
@@ -68,6 +68,28 @@ def test_a_title_is_text_and_moves_no_file(client, workspace):
         client.patch("/api/kept", params={"path": run}, json={"title": given})
         assert titles(client) == {"run": shown}
         assert client.ask("run", path=run)["is_fresh"]
+
+
+def test_a_run_keeps_its_title_when_its_upload_is_deleted(client, workspace):
+    files = {f"Big Flat/{file.name}": file.read_bytes() for file in (workspace / "plain").iterdir()}
+    land = client.upload(files).json()["folder"]
+    client.work("runs", forecast(landscape=land, members=1, hours=0.5))
+    assert delete(client, land, anyway=True).status_code == 204
+    assert titles(client) == {"run": "Big Flat, 0.5 h from 13:00 on 1 Aug 2024"}
+
+
+def test_a_damaged_thing_is_listed_and_hides_no_other(client, workspace):
+    damaged = {
+        "scans/a/scan.csv": "error,fire,file\n,1",
+        "danger/a/indices.csv": "",
+        "r/run.json": "[]",
+    }
+    for name, text in (damaged | {"r/arrival.tif": "", "v.jsonl": '{"alert": 1}'}).items():
+        (workspace / name).parent.mkdir(parents=True, exist_ok=True)
+        (workspace / name).write_text(text)
+    for folder in ("scans/a", "danger/a"):
+        write_manifest(workspace / folder, "serve", {})
+    assert [each["about"] for each in client.ask("kept")] == [["cannot be read"]] * 4
 
 
 def test_deleting_takes_nothing_that_a_thing_only_points_to(client, workspace, tmp_path):

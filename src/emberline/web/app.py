@@ -35,6 +35,7 @@ from emberline.web.routes import (
     outlooks,
     run_marks,
     runs,
+    uploading,
 )
 from emberline.web.workspace import NotFoundError, Workspace
 
@@ -71,7 +72,7 @@ def create_app(folder: Path, access: Access | None = None) -> FastAPI:
     app.state.workspace = Workspace(folder)
     app.state.jobs = Jobs(app.state.workspace.without_root)
     of_forecasts = (landscapes, drawings, forecasts, runs, run_marks)
-    for routes in (files, kept, *of_forecasts, danger, outlooks, cameras, alerts, jobs):
+    for routes in (files, uploading, kept, *of_forecasts, danger, outlooks, cameras, alerts, jobs):
         app.include_router(routes.router, prefix="/api")
     for suffix, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)

@@ -12,7 +12,7 @@ from emberline.detect.watch.status import status_file
 from emberline.runtime.errors import InputError
 from emberline.runtime.ownership import kind_of, listed_files, receipt_of
 from emberline.web.kept.labels import read_label
-from emberline.web.workspace import Workspace
+from emberline.web.workspace import Workspace, is_stamped
 from emberline.workflows.spread_record import FETCHED, find_inputs, read_record
 
 Kind = Literal["run", "rating", "outlook", "model", "scan", "watch", "place", "upload"]
@@ -56,11 +56,13 @@ def own_files(thing: Thing) -> list[Path]:
     """What goes when it is deleted. A rating's model and a watch's forecasts stand alone."""
     path = thing.path
     if thing.kind == "model":
-        is_trained_here = path.name == MODEL and path.parent.parent.name == "danger"
+        is_trained_here = (
+            path.name == MODEL and is_stamped(path.parent) and path.match("danger/*/*")
+        )
         return [path, receipt_of(path), *[path.with_name(MODEL_REPORT)] * is_trained_here]
     if thing.kind == "watch":
         return [path, receipt_of(path), dismissals_file(path), status_file(path), *_pictures(path)]
-    spared = (MODEL, MODEL_REPORT) if thing.kind == "rating" else ()
+    spared = (MODEL, MODEL_REPORT) if thing.kind == "rating" and (path / MODEL).exists() else ()
     return [file for file in listed_files(path) if file.name not in spared]
 
 

@@ -1,10 +1,10 @@
 """Listing, renaming and deleting what a workspace keeps."""
 
+import csv
 import shutil
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from csv import Error as BadTableError
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -18,9 +18,18 @@ from emberline.runtime.ownership import kind_of, listed_files
 from emberline.web.kept.kinds import Kind, Thing, inputs_of, own_files, things_in
 from emberline.web.kept.labels import changing_label, label_file, read_label
 from emberline.web.kept.titles import Description, describe
-from emberline.web.workspace import Workspace, is_plain
+from emberline.web.workspace import Workspace, is_plain, is_stamped
 
 MOST_OF_A_KIND = 1000
+_OF_DAMAGED_FILES = (
+    InputError,
+    OSError,
+    LookupError,
+    ValueError,
+    TypeError,
+    StopIteration,
+    csv.Error,
+)
 
 
 class Kept(BaseModel):
@@ -64,7 +73,7 @@ def kept(thing: Thing, workspace: Workspace) -> Kept:
     written = datetime.now(UTC)
     try:
         found = describe(thing, workspace)
-    except (InputError, OSError, LookupError, ValueError, StopIteration, BadTableError):
+    except _OF_DAMAGED_FILES:
         found = Description(name, thing.path, ["cannot be read"])
     with suppress(OSError):
         written = datetime.fromtimestamp(found.dated_by.stat().st_mtime, UTC)
@@ -110,34 +119,46 @@ def dependants(thing: Thing, workspace: Workspace) -> Dependants:
 
 def delete(thing: Thing, workspace: Workspace, *, anyway: bool = False) -> None:
     """Of a folder, only the files that Emberline wrote there, and that nobody has changed."""
-    if not anyway:
-        found = dependants(thing, workspace)
-        if others := [*found.made_from_it, *found.within_it]:
-            raise InputError(
-                f"{thing.path} is needed by {others[0].path}. To delete it all the same, ask "
-                "DELETE /api/kept with anyway=true."
-            )
-    path, going = thing.path, own_files(thing)
-    if path.is_dir():
-        if kind_of(path) is None:
-            raise InputError(
-                f"Nothing shows which files of {path} Emberline wrote, so it is left as it is. "
-                "Delete the folder yourself."
-            )
-        remove_folder(path, str(kind_of(path)), sparing=listed_files(path).keys() - going)
-        # A rating's label also says what its model was trained on.
-        if thing.kind != "rating" and path.exists():
-            label_file(path).unlink(missing_ok=True)
-        _clear_away(path)
-        return
-    if thing.kind == "watch" and (status := read_status(path)) and status.is_running():
+    found = dependants(thing, workspace)
+    if not anyway and (others := [*found.made_from_it, *found.within_it]):
+        raise InputError(
+            f"{thing.path} is needed by {others[0].path}. To delete it all the same, ask "
+            "DELETE /api/kept with anyway=true."
+        )
+    (_delete_folder if thing.path.is_dir() else _delete_file)(thing)
+    # Their usual titles came from it, and would now be lost.
+    for other in found.made_from_it:
+        made = Thing(other.kind, workspace.root / other.path)
+        if kept(made, workspace).title != other.title:
+            rename(made, other.title)
+
+
+def _delete_folder(thing: Thing) -> None:
+    folder = thing.path
+    if kind_of(folder) is None:
+        raise InputError(
+            f"Nothing shows which files of {folder} Emberline wrote, so it is left as it is. "
+            "Delete the folder yourself."
+        )
+    spared = listed_files(folder).keys() - own_files(thing)
+    remove_folder(folder, str(kind_of(folder)), sparing=spared)
+    # A rating's label also says what its model was trained on.
+    if folder.exists() and not spared:
+        label_file(folder).unlink(missing_ok=True)
+    _clear_away(folder)
+
+
+def _delete_file(thing: Thing) -> None:
+    path = thing.path
+    if (status := read_status(path)) and status.is_running():
         raise InputError(f"{path} is being written by a watch. Stop that watch first.")
-    for file in (*going, label_file(path)):
+    for file in (*own_files(thing), label_file(path)):
         if not file.parent.is_symlink():
             file.unlink(missing_ok=True)
-    for folder in (files_folder(path), path.parent):
-        if kind_of(folder) in ("serve", WATCH_KIND) and not folder.is_symlink():
-            _clear_away(folder)
+    if kind_of(pictures := files_folder(path)) == WATCH_KIND and not pictures.is_symlink():
+        _clear_away(pictures)
+    if is_stamped(path.parent):
+        _clear_away(path.parent)
 
 
 def _clear_away(folder: Path) -> None:

@@ -74,6 +74,8 @@ function entry(alert) {
 function showCount(text, isUrgent) {
   Object.assign(byId("alert-count"), { textContent: text, hidden: !text });
   byId("alert-count").classList.toggle("urgent", isUrgent);
+  // So that it is seen from another of the browser's tabs.
+  document.title = (isUrgent ? `(${text}) ` : "") + document.title.replace(/^\(.*\) /, "");
 }
 
 function redraw() {
@@ -104,7 +106,7 @@ export async function refreshAlerts() {
   const [all, cameras, own] = await Promise.all([
     get("alerts"),
     get("cameras"),
-    only && get("alerts", { file: only }),
+    only && get("alerts", { file: only }).catch(({ message }) => ({ alerts: [], errors: [message] })),
   ]);
   if (turn < asked) return;
   latest = { all, cameras, own };

@@ -23,11 +23,13 @@ export function fillList(id, texts) {
   );
 }
 
-/** The keyboard's focus stays on the part that has the same `data-key`. */
+/** The keyboard's focus stays on the part that has the same `data-key`, or else on the parent. */
 export function refill(parent, children) {
   const key = parent.contains(document.activeElement) && document.activeElement.dataset.key;
   parent.replaceChildren(...children);
-  if (key) parent.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+  if (!key) return;
+  parent.tabIndex = -1;
+  (parent.querySelector(`[data-key="${CSS.escape(key)}"]`) ?? parent).focus({ preventScroll: true });
 }
 
 /** A new result, unless it begins in the upper half of the screen already. */
