@@ -71,7 +71,7 @@ def test_a_dropped_folder_of_folders_is_scanned_and_found_again(page, paint, tmp
         browser.send("Input.dispatchDragEvent", {"type": step, "data": held, **at})
     expect(page.locator("#verdict")).to_have_text("Flame or smoke in 1 of 16 pictures")
     expect(page.locator("#scan-caption")).to_have_text("pm/3.png: smoke.")
-    expect(page.locator("#scan-scores")).to_contain_text("from 0 to 1: flame 0.00, smoke 0.99")
+    expect(page.locator("#scan-scores")).to_contain_text("from 0 to 1: flame 0.00, smoke 1.00")
     expect(page.locator("#thumbnails img").first).to_have_js_property("naturalWidth", 240)
     page.get_by_role("radio", name="am/5.png: nothing found").click()
     page.reload()

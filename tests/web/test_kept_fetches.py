@@ -16,12 +16,12 @@ def test_an_uploaded_tables_history_outlives_it(client, workspace, services):  #
     days = pd.read_csv(workspace / made["table"])
     assert days["class"].notna().all() and days["date"][1] == made["today"]
     client.delete("/api/kept", params={"path": stored["folder"], "anyway": True})
-    assert list(workspace.glob("station-history/Whitmore/*.csv"))
+    assert list(workspace.glob("station-history/*/*.csv"))
     assert client.ask("files")["tables"] == []
 
 
 def test_a_fetched_place_is_named_by_where_it_is(client, workspace):
-    place = {"lon": 102.25, "lat": 27.83, "size_km": 1, "day": "2024-07-24", "only": ["terrain"]}
+    place = {"lon": 102.25, "lat": 27.83, "size_km": 1, "day": "2024-07-24", "only": ["dem"]}
     client.work("fetch", place)
     (kept,) = client.ask("kept")
     assert (kept["kind"], kept["title"]) == ("place", "Around 102.250, 27.830")

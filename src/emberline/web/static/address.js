@@ -43,6 +43,7 @@ export function forget(path) {
 }
 
 function showPage(name) {
+  if (name !== current) scrollTo(0, 0);
   current = name;
   for (const [page, tab] of tabs) {
     byId(`${page}-page`).hidden = page !== name;

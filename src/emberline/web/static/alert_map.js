@@ -106,6 +106,7 @@ export async function openAlert({ alerts: file, index }) {
   map.invalidateSize().fitBounds(L.latLngBounds(line).pad(0.6), { animate: false });
   const shown = L.popup(line[alert.position ? 1 : 0], { content: popup(alert) }).openOn(map);
   mark(alert, asked);
+  byId("map").scrollIntoView({ block: "nearest" });
   remember("forecast", { alerts: file, index });
   shown.on("remove", () => {
     asked.clearLayers();

@@ -6,6 +6,7 @@ const SETTING = /`([a-z][a-z0-9_]*)=('[^`\n]*'|[^`\s]*)`/g;
 /** As the records of the command line's runs have them. */
 const OPTION = /(?<=^|[\s(])--([a-z][a-z0-9-]+)/g;
 const PATH = /^([a-z][\w.]*): (.*)/s;
+const UPLOAD = /uploads\/\d{8}-\d{6}-\w{6}(\/?)/g;
 const NUMBER = String.raw`-?\d[\d,]*(?:\.\d+)?`;
 
 export function labelOf(field) {
@@ -56,7 +57,7 @@ export function inFieldsTerms(message, scope = document) {
   if (!fields.length) fields.push(...quotedIn(message, scope));
   for (const field of new Set(fields)) if (field.dataset.quantity) text = inTypedUnit(text, field);
   if (elsewhere.size) text += ` Only the command line has ${[...elsewhere].join(" and ")}.`;
-  return { text, fields };
+  return { text: text.replace(UPLOAD, (_, slash) => (slash ? "" : "the upload")), fields };
 }
 
 /** A request that is not valid gets its field's path, a colon and the cause. */

@@ -13,8 +13,8 @@ export const shownScan = () => scan?.path;
 const fileOf = ({ stem }, ending) => `${scan.path}/pictures/${stem}_${ending}`;
 const nameOfPicture = ({ file, time_s }) =>
   time_s === null ? file : `${file} at ${time_s.toFixed(1)} s`;
-/** Rounded down, so that a score just under the threshold does not seem to reach it. */
-const score = (value) => (Math.floor(100 * value) / 100).toFixed(2);
+/** One just under the usual threshold must not seem to reach it. */
+const score = (value) => (value < 0.5 ? Math.min(value, 0.49) : value).toFixed(2);
 
 function finding({ fire, boxes }) {
   if (!fire) return "nothing found";
