@@ -31,6 +31,7 @@ def ragged(make_hours):
     """Four years with cold winters, gaps of many lengths, dead sensors and snow."""
     table = make_hours(1500, warmth=8.0)
     table["snow_flag"] = (table["temperature_c"].rolling(99, 1).mean() < -4).astype(float)
+    table["curing"] = pd.Series(50 + table["humidity_pct"][::500] / 2)
     random, hour = np.random.default_rng(1), np.arange(len(table))
     for column in table:
         for first in random.integers(0, len(table), 60):

@@ -143,6 +143,16 @@ def test_with_no_fuel_named_the_worse_counts_and_curing_may_be_a_column(make_hou
     pd.testing.assert_frame_equal(green, em.danger_indices(weather, 40, system="afdrs", curing=40))
 
 
+@pytest.mark.parametrize("system", ["afdrs", "fwi2025"])
+def test_a_report_of_curing_holds_for_a_month(make_hours, system):
+    weather = make_hours(40, start="2001-07-01")
+    weather.loc["2001-07-03 09:00", "Curing"] = 60.0
+    curing = em.danger_indices(weather, 40, system=system).curing
+    assert list(curing) == [100] * 2 + [60] * 31 + [100] * 7
+    with pytest.raises(InputError, match="from 0 to 100"):
+        em.danger_indices(weather.assign(Curing=0.6), 40, system=system)
+
+
 @pytest.mark.parametrize("system", ["nfdrs78", "fwi", "ffdi"])
 def test_a_daily_system_is_a_part_of_the_whole_table(make_hours, system):
     weather, names = make_hours(40), list(SYSTEMS[system].columns)

@@ -12,10 +12,9 @@ class RemoteWindow:
 
     def __init__(self, scene: FireWindow) -> None:
         landscape, fire = replace(scene.landscape, source=None), replace(scene.fire, source=None)
-        self._scene = replace(scene, landscape=landscape, fire=fire, asked=None)
-        self._files = {
-            name: path.read_bytes() for name, path in scene.fuel if isinstance(path, Path)
-        }
+        fuel = scene.fuel.model_copy(update={"history": None})  # Its `station` has the numbers.
+        self._scene = replace(scene, landscape=landscape, fire=fire, fuel=fuel, asked=None)
+        self._files = {name: path.read_bytes() for name, path in fuel if isinstance(path, Path)}
 
     def unpack(self) -> FireWindow:
         """Its files last as long as this object."""

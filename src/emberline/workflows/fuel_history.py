@@ -10,7 +10,6 @@ import pandas as pd
 from emberline.danger.daily.completeness import complete_records
 from emberline.danger.daily.days import HELD_DAYS, SPIN_UP_DAYS
 from emberline.danger.daily.hourly import NFDRS_HOUR
-from emberline.danger.daily.hours import CURING_HEADERS
 from emberline.danger.daily.stations import StationRecord, daily_records
 from emberline.danger.indices.live_fuel import cured_by_gsi
 from emberline.danger.indices.ratings import cured_share
@@ -50,8 +49,7 @@ class FuelHistory:
         zone = solar_zone(record.longitude or 0.0)
         if hours and hours.utc_offset_h is not None:
             zone = timezone(timedelta(hours=hours.utc_offset_h))
-        reported = record.table.rename(columns=str.lower).filter(CURING_HEADERS).bfill(axis=1)
-        days["curing"] = reported.iloc[:, 0].ffill(limit=14) if len(reported.columns) else None
+        days["curing"] = record.days().curing_pct[:, 0]
         days["cured"], system = cured_share(days["fm_herb"].to_numpy()), "nfdrs78"
         by_day = days.set_axis(days.index + pd.Timedelta(hours=NFDRS_HOUR))
         fine = by_day

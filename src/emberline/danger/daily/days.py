@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from emberline.danger.daily import sun
 from emberline.danger.daily.flags import Flag
 from emberline.runtime.arrays import Floats, Integers, Mask
+from emberline.runtime.errors import InputError
 from emberline.weather.humidity import saturation_kpa
 
 HELD_DAYS = 3
@@ -35,6 +36,8 @@ AT_NOON = {
     f"noon_{name}": name for name in ("temperature_c", "humidity_pct", "wind_speed_ms", "rain_mm")
 }
 VARIABLES = (*TEMPERATURES, *HUMIDITIES, *WINDS, "rain_mm", *EXTRAS, *AT_NOON)
+CURING_HEADERS = ("curing", "curing_pct", "percent_cured")
+CURING_LASTS_DAYS = 30
 _WITHOUT = {
     "rain": (
         ("rain_mm",),
@@ -160,6 +163,19 @@ class Days:
         return (hold(self._given("snow_cm")) >= SNOW_COVER_CM) | (self._given("snow_flag") > 0)
 
     @cached_property
+    def curing_pct(self) -> Floats:
+        """The last report of it, for some weeks. NaN where there is none."""
+        header = curing_header(self.observed)
+        reports = self._given(header)
+        known = reports[~np.isnan(reports)]
+        if len(known) and (known.min() < 0 or known.max() > 100 or 0 < known.max() <= 1):
+            raise InputError(
+                f"The column '{header}' runs from {known.min():g} to {known.max():g}. Give the "
+                "percentage of the grass that is dead, from 0 to 100."
+            )
+        return np.where(days_since(~np.isnan(reports)) <= CURING_LASTS_DAYS, held(reports), np.nan)
+
+    @cached_property
     def day_length_h(self) -> Floats:
         return sun.day_length_h(self.latitude_deg, self._day_of_year)
 
@@ -262,6 +278,11 @@ class Days:
         return none | unusual
 
 
+def curing_header(names: Iterable[str]) -> str:
+    """That of the column which reports the grass's curing, or nothing."""
+    return next((name for name in names if name.lower() in CURING_HEADERS), "")
+
+
 def stand_ins(variables: Iterable[str]) -> list[str]:
     """The rules that `Days` applies to a record with only these variables, in words."""
     has = set(variables)
@@ -303,6 +324,12 @@ def spinning_up(rated: Mask, restart: Mask) -> Mask:
         return (np.arange(len(rated)) < SPIN_UP_DAYS).reshape(-1, *[1] * (rated.ndim - 1)) & rated
     first = rated & (rated.cumsum(axis=0, dtype=np.int32) == 1)
     return days_since(first | restart) < SPIN_UP_DAYS
+
+
+def held(values: Floats) -> Floats:
+    """Carry each value down over any NaN that follow it."""
+    rows = np.arange(len(values)).reshape(-1, *[1] * (values.ndim - 1))
+    return np.take_along_axis(values, (rows - days_since(~np.isnan(values))).clip(0), axis=0)
 
 
 def hold(values: Floats) -> Floats:

@@ -6,7 +6,7 @@ from datetime import UTC, timezone
 import numpy as np
 import pandas as pd
 
-from emberline.danger.daily.days import AT_NOON
+from emberline.danger.daily.days import AT_NOON, CURING_HEADERS
 from emberline.runtime.arrays import Floats, Mask
 from emberline.runtime.errors import InputError
 from emberline.weather.zones import solar_zone, standard_time
@@ -128,6 +128,8 @@ class _Windows:
         self.edges = np.searchsorted(hours, np.r_[self.ends[0] - 24, self.ends], side="right")
 
     def observe(self, name: str, values: Floats) -> Floats:
+        if name.lower() in CURING_HEADERS:  # It is reported at any hour.
+            return self._reduce(np.fmax, values)
         if name not in ("rain_mm", "sunshine_h", "solar_wm2"):
             return self._nearest(values)
         total, covered_h = self._reduce(np.add, np.nan_to_num(values)), self._covered_h(values)

@@ -9,12 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from emberline.danger.daily import sun
-from emberline.danger.daily.days import HELD_DAYS, SNOW_COVER_CM, days_since
+from emberline.danger.daily.days import HELD_DAYS, SNOW_COVER_CM, curing_header, days_since, held
 from emberline.danger.daily.flags import Flag
 from emberline.danger.daily.hourly import NFDRS_HOUR
 from emberline.runtime.arrays import Floats, Mask
 
-CURING_HEADERS = ("curing", "curing_pct", "percent_cured")
 LONGEST_STEP_H = 6
 """Readings this far apart are joined by a straight line."""
 _AFTERNOON = slice(12, 19)
@@ -125,8 +124,7 @@ class EveryHour:
     @cached_property
     def curing_pct(self) -> Floats:
         """Unlike the others, NaN where the weather does not give it."""
-        name = next((name for name in self._readings if name.lower() in CURING_HEADERS), "")
-        return self.given(name)
+        return self.given(curing_header(self._readings))
 
     @cached_property
     def sun(self) -> sun.Course:
@@ -203,9 +201,3 @@ class EveryHour:
             before = held(np.where(np.isnan(days), np.nan, lowest)).ravel()[missing[is_long]]
             values[missing[is_long]] = np.where(np.isnan(before), line[is_long], before)
         return values
-
-
-def held(values: Floats) -> Floats:
-    """Carry each value down over any NaN that follow it."""
-    rows = np.arange(len(values)).reshape(-1, *[1] * (values.ndim - 1))
-    return np.take_along_axis(values, (rows - days_since(~np.isnan(values))).clip(0), axis=0)

@@ -6,7 +6,15 @@ from datetime import UTC, datetime, timedelta, timezone
 import numpy as np
 import pandas as pd
 
-from emberline.danger.daily.days import HUMIDITIES, TEMPERATURES, VARIABLES, WINDS, Calendar, Days
+from emberline.danger.daily.days import (
+    HUMIDITIES,
+    TEMPERATURES,
+    VARIABLES,
+    WINDS,
+    Calendar,
+    Days,
+    curing_header,
+)
 from emberline.danger.daily.hourly import (
     daily_from_hourly,
     local_standard_times,
@@ -54,7 +62,7 @@ class StationRecord:
             )
         observed = {
             name: np.array(self.table[name].to_numpy(), np.float64)[:, np.newaxis]
-            for name in VARIABLES
+            for name in (*VARIABLES, curing_header(self.table))
             if name in self.table
         }
         return Days(observed, Calendar.of(self.table.index), np.array([self.latitude], np.float64))

@@ -40,7 +40,7 @@ def fire_behaviour_index(intensity_kw_m: Floats, law: str) -> Floats:
 
 def rate(stretch: Stretch) -> Worked:
     hours, site = stretch.hours, stretch.site
-    curing = hours.curing_pct if site.curing is None else np.full(hours.size, site.curing)
+    curing = stretch.curing_pct
     notes = (FULLY_CURED,) if np.isnan(curing[hours.observed]).any() else ()
     by_hour = _indices(
         site,

@@ -58,7 +58,7 @@ def rate(stretch: Stretch) -> Worked:
         advance, np.array([*air, hours.sun.is_up, *_seasons(stretch)]), start
     )
     by_hour = dict(zip(_RESULTS, found, strict=False))
-    curing, standing, notes = _grass_year(hours, site.curing)
+    curing, standing, notes = _grass_year(hours, stretch.curing_pct)
     by_hour |= _grassland(np.where(standing, found[-1], found[-2]), wind_kmh, curing, standing)
     by_hour |= {"dsr": daily_severity_rating(by_hour["fwi"]), "curing": curing}
     return Worked(by_hour, {}, state, notes)
@@ -76,7 +76,7 @@ def _seasons(stretch: Stretch) -> tuple[Floats, Floats]:
     return np.where(blank, _NO_WEATHER, off_season).astype(np.float64), winter_mm
 
 
-def _grass_year(hours: EveryHour, curing_pct: float | None) -> tuple[Floats, Mask, tuple[str, ...]]:
+def _grass_year(hours: EveryHour, curing: Floats) -> tuple[Floats, Mask, tuple[str, ...]]:
     """Each hour's curing, and whether the grass stands or lies matted by last winter's snow."""
     dates, note = hours.dates, "Grass is taken as fully cured all year"
     usual, standing = np.full(len(dates), 100.0), np.ones(len(dates), np.bool_)
@@ -85,7 +85,6 @@ def _grass_year(hours: EveryHour, curing_pct: float | None) -> tuple[Floats, Mas
         usual = np.interp(since / 10, np.arange(len(_CANADIAN_CURING)), _CANADIAN_CURING)
         standing = dates.month.to_numpy() >= 7
         note = "Grass follows the system's Canadian year, and so is green from June to September"
-    curing = hours.curing_pct if curing_pct is None else np.full(hours.size, curing_pct)
     guessed = np.isnan(curing)
     notes = (f"{note}. Give `curing=` if it is not.",) if guessed[hours.observed].any() else ()
     return np.where(guessed, np.repeat(usual, 24), curing), np.repeat(standing, 24), notes

@@ -20,14 +20,12 @@ def day_rows(
     dates: pd.DatetimeIndex,
     site: Site,
     daily: Mapping[str, Floats],
-    curing_pct: Floats | None = None,
 ) -> tuple[dict[str, Floats], list[str]]:
     """One station's `daily` indices with any that its system adds to them, and notes."""
     columns = {name: values[:, 0] for name, values in daily.items()}
     if site.system != "afdrs":
         return columns, []
-    if site.curing is not None or curing_pct is None:
-        curing_pct = np.full(len(dates), site.curing, np.float64)
+    curing_pct = days.curing_pct[:, 0] if site.curing is None else np.full(len(dates), site.curing)
     notes = [afdrs.FULLY_CURED] * bool(np.isnan(curing_pct[~days.blank[:, 0]]).any())
     curing_pct = np.nan_to_num(curing_pct, nan=100.0)
     return columns | afdrs.rate_days(

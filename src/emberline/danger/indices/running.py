@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from emberline.danger.daily.days import HELD_DAYS, VARIABLES, Calendar, Days
+from emberline.danger.daily.days import CURING_HEADERS, HELD_DAYS, VARIABLES, Calendar, Days
 from emberline.danger.daily.flags import Flag
 from emberline.danger.daily.hourly import daily_from_hourly, observed_dates
-from emberline.danger.daily.hours import CURING_HEADERS, LONGEST_STEP_H, EveryHour, Hours
+from emberline.danger.daily.hours import LONGEST_STEP_H, EveryHour, Hours
 from emberline.danger.indices import afdrs, fwi2025, nfdrs4
 from emberline.danger.indices.compute import INDICES, Start, compute_indices, flags_of
 from emberline.danger.indices.memory import Memory, Rows
@@ -131,9 +131,7 @@ def _readings(table: pd.DataFrame, memory: Memory | None) -> Rows:
 def _observations(
     readings: Rows, times: pd.DatetimeIndex, dates: pd.DatetimeIndex
 ) -> dict[str, Floats]:
-    given = {
-        name: readings.columns[name][:, None] for name in VARIABLES if name in readings.columns
-    }
+    given = {name: values[:, np.newaxis] for name, values in readings.columns.items()}
     return {name: each[:, 0] for name, each in daily_from_hourly(given, times, dates).items()}
 
 

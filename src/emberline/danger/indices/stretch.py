@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from emberline.danger.daily.days import Days
-from emberline.danger.daily.hours import EveryHour, held
+from emberline.danger.daily.days import Days, held
+from emberline.danger.daily.hours import EveryHour
 from emberline.danger.site import Site
 from emberline.runtime.arrays import Floats
 
@@ -40,6 +40,14 @@ class Stretch:
     @property
     def wind_ms(self) -> Floats:
         return self.hours.wind_ms(self.own(self.days.wind_ms))
+
+    @property
+    def curing_pct(self) -> Floats:
+        """The site's, the hour's own, or the last that was reported. NaN where there is none."""
+        if self.site.curing is not None:
+            return np.full(self.hours.size, self.site.curing)
+        own, last = self.hours.curing_pct, np.repeat(self.own(self.days.curing_pct), 24)
+        return np.where(np.isnan(own), last, own)
 
     def own(self, by_day: Any) -> Any:
         """For the hours' days, of one that is by `days` and place."""

@@ -5,7 +5,6 @@ import pandas as pd
 
 from emberline.danger.daily.days import stand_ins
 from emberline.danger.daily.flags import Flag
-from emberline.danger.daily.hours import CURING_HEADERS
 from emberline.danger.daily.stations import StationRecord
 from emberline.danger.indices import severe
 from emberline.danger.indices.compute import (
@@ -41,8 +40,7 @@ def rate_record(
     elif not (goes_by_hour(site, None) or hourly):
         names = system.columns if system else tuple(INDICES)
         daily = compute_indices(days, site, INDICES.keys() & set(names))
-        given = record.table.rename(columns=str.lower).filter(CURING_HEADERS).to_numpy(float).T
-        columns, notes = day_rows(days, dates, site, daily, next(iter(given), None))
+        columns, notes = day_rows(days, dates, site, daily)
         table = table_of({n: columns[n] for n in names}, flags_of(days, site)[:, 0], days, dates)
     else:
         table = None

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from emberline.danger.daily.completeness import refuse_lacking, reversed_seasons
-from emberline.danger.daily.days import TEMPERATURES, VARIABLES, lacking
-from emberline.danger.daily.hours import CURING_HEADERS
+from emberline.danger.daily.days import CURING_HEADERS, TEMPERATURES, VARIABLES, lacking
 from emberline.danger.daily.stations import StationRecord, daily_records, station_hours, with_wind
 from emberline.danger.outlook.station_list import ListedStation
 from emberline.danger.outlook.tails import Changed, Mark, Opened, open_after
