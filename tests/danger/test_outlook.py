@@ -16,7 +16,7 @@ import emberline as em
 from emberline.danger.outlook import rating, tails
 from emberline.danger.outlook.bias import corrected
 from emberline.danger.outlook.classes import CLASSES, LEVELS, choose_classes, parse_breakpoints
-from emberline.danger.outlook.season import DAYS_BEFORE, STEP_DAYS, Season
+from emberline.danger.outlook.season import DAYS_BEFORE, STEP_DAYS, SeasonSoFar
 from emberline.danger.outlook.station_list import read_stations
 from emberline.danger.systems import SYSTEMS
 from emberline.geo.borders import country_at
@@ -333,7 +333,7 @@ def test_two_days_are_too_few_to_correct_by():
 def test_a_season_stands_beside_the_same_dates_of_earlier_years():
     dates = pd.date_range("2010-01-01", "2023-08-21")
     values, today = dates.year.to_numpy(float), dates.get_loc(TODAY)
-    season = Season.of(values, values[:today], today, today + 1)
+    season = SeasonSoFar.of(values, values[:today], today, today + 1)
     step = DAYS_BEFORE // STEP_DAYS
     assert [each[step] for each in season[2:5]] == [2010, 2016, 2022] and season.years == 13
     assert np.flatnonzero(~np.isnan(season.forecast)).tolist() == [*range(275, 282)]

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import emberline as em
-from emberline.danger.outlook.history import History
+from emberline.danger.outlook.history import StoredWeather
 from emberline.runtime.errors import InputError
 from emberline.sources import fems
 from emberline.sources.client import connect
@@ -45,7 +45,7 @@ def outlook(tmp_path):
 
 
 def stored(tmp_path, station="Whitmore"):
-    files = History(tmp_path / "list-history", station).files()
+    files = StoredWeather(tmp_path / "list-history", station).files()
     return pd.concat(map(pd.read_csv, files)).set_index("DateTime")
 
 

@@ -21,7 +21,7 @@ _SIDES = ((1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (1, 1), (-1, -1), (-1, 1))
 Box = tuple[float, float, float, float]
 
 
-class Label(NamedTuple):
+class MapName(NamedTuple):
     x: float
     y: float
     text: str
@@ -78,7 +78,7 @@ class StationMap:
         km = max(digit * power for digit in (1, 2, 5) if digit * power * per_km <= 80)
         return round(km * per_km, 1), f"{km:,g} km"
 
-    def labels(self, names: Sequence[str]) -> list[Label]:
+    def labels(self, names: Sequence[str]) -> list[MapName]:
         """The middles of those names that find room, the earlier ones first."""
         if len(names) > _MOST_NAMED:
             return []
@@ -98,7 +98,7 @@ class StationMap:
                 is_inside = min(box) > 0 and box[2] < WIDTH and box[3] < HEIGHT
                 if is_inside and not any(_overlap(box, other) for other in taken):
                     taken.append(box)
-                    placed.append(Label(round(at[0], 1), round(at[1], 1), text))
+                    placed.append(MapName(round(at[0], 1), round(at[1], 1), text))
                     break
         return placed
 

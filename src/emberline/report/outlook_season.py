@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from emberline.danger.outlook.classes import LEVELS, Classes
-from emberline.danger.outlook.season import DAYS, DAYS_BEFORE, STEP_DAYS, Season
+from emberline.danger.outlook.season import DAYS, DAYS_BEFORE, STEP_DAYS, SeasonSoFar
 from emberline.runtime.arrays import Floats
 
 HEIGHT = 200
@@ -26,7 +26,7 @@ class SeasonChart(NamedTuple):
     years: int
 
 
-def season_chart(season: Season, classes: Classes) -> SeasonChart:
+def season_chart(season: SeasonSoFar, classes: Classes) -> SeasonChart:
     most = np.fmax.reduce(
         np.r_[season.observed, season.forecast, season.highest, classes.bounds[0], 1.0]
     )

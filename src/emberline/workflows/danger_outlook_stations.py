@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from emberline.danger.daily.stations import StationRecord
 from emberline.danger.outlook.history import folder_name
 from emberline.danger.outlook.judging import judged
-from emberline.danger.outlook.rating import Rated, rate_station
+from emberline.danger.outlook.rating import RatedStation, rate_station
 from emberline.danger.outlook.record import Files, Read, read_files, zone_at
 from emberline.danger.outlook.result import Concern, Day, StationOutlook, days_of
 from emberline.danger.outlook.settings import Morning
@@ -124,7 +124,7 @@ def _loaded(path: Source, modified_ns: int) -> "DangerModel":
 
 
 def _add_chances(
-    outlook: StationOutlook, station: ListedStation, rated: Rated, model: "DangerModel"
+    outlook: StationOutlook, station: ListedStation, rated: RatedStation, model: "DangerModel"
 ) -> list[str]:
     """Give each rated day its chance of a fire, and return the warnings."""
     from emberline.workflows.danger_predict import predict_station

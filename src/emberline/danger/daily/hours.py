@@ -127,10 +127,10 @@ class EveryHour:
         return self.given(curing_header(self._readings))
 
     @cached_property
-    def sun(self) -> sun.Course:
+    def sun(self) -> sun.SunCourse:
         days_in_year = 365.0 + self.dates.is_leap_year
         turn = 2.0 * np.pi * (self.dates.day_of_year.to_numpy() - 1) / days_in_year
-        return sun.Course(turn, self.latitude, self.ahead_of_sun_h)
+        return sun.SunCourse(turn, self.latitude, self.ahead_of_sun_h)
 
     @cached_property
     def solar_wm2(self) -> Floats:

@@ -32,7 +32,7 @@ def top_of_atmosphere_wm2(latitude_deg: Floats, day_of_year: Floats) -> Floats:
     return radiation
 
 
-class Course:
+class SunCourse:
     """The sun on each hour of some days, by Spencer's (1971) series.
 
     `turn` is each day's angle into the year, in radians.

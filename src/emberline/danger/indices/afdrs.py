@@ -16,7 +16,7 @@ from emberline.behaviour.empirical import (
 )
 from emberline.behaviour.empirical_fuels import EMPIRICAL_FUELS
 from emberline.danger.daily.days import Days
-from emberline.danger.indices.stretch import Stretch, Worked
+from emberline.danger.indices.stretch import HourStretch, Worked
 from emberline.danger.site import Site
 from emberline.runtime.arrays import Floats, Floats32
 from emberline.runtime.compiled import kernel
@@ -38,7 +38,7 @@ def fire_behaviour_index(intensity_kw_m: Floats, law: str) -> Floats:
     return np.asarray(np.floor(np.interp(intensity_kw_m, anchors, _INDEX) + beyond))
 
 
-def rate(stretch: Stretch) -> Worked:
+def rate(stretch: HourStretch) -> Worked:
     hours, site = stretch.hours, stretch.site
     curing = stretch.curing_pct
     notes = (FULLY_CURED,) if np.isnan(curing[hours.observed]).any() else ()

@@ -28,7 +28,7 @@ from emberline.behaviour.fwi import (
 )
 from emberline.danger.daily.hours import EveryHour
 from emberline.danger.indices.overwinter import Winters
-from emberline.danger.indices.stretch import Stretch, Worked
+from emberline.danger.indices.stretch import HourStretch, Worked
 from emberline.runtime.arrays import Floats, Mask
 from emberline.runtime.compiled import inlined, kernel
 
@@ -45,7 +45,7 @@ _IN_SEASON, _OFF_SEASON, _NO_WEATHER = range(3)
 _RESULTS = ("ffmc", "dmc", "dc", "isi", "bui", "fwi")
 
 
-def rate(stretch: Stretch) -> Worked:
+def rate(stretch: HourStretch) -> Worked:
     hours, site, wind_kmh = stretch.hours, stretch.site, 3.6 * stretch.wind_ms
     air = hours.temperature_c, hours.humidity_pct, wind_kmh, hours.rain_mm, hours.solar_wm2 / 1000
     start = stretch.state
@@ -64,7 +64,7 @@ def rate(stretch: Stretch) -> Worked:
     return Worked(by_hour, {}, state, notes)
 
 
-def _seasons(stretch: Stretch) -> tuple[Floats, Floats]:
+def _seasons(stretch: HourStretch) -> tuple[Floats, Floats]:
     """Each hour's season, and on the hours at which the codes start again, the winter's rain."""
     days, blank = stretch.days, stretch.hours.blank
     winters = Winters.of(days)

@@ -7,7 +7,7 @@ from emberline.danger.fuel_models import VERSION_4_MODELS
 from emberline.danger.indices import ratings
 from emberline.danger.indices.live_fuel import cured_by_gsi, live_moisture_by_gsi
 from emberline.danger.indices.sticks import WET_START, stick_moistures
-from emberline.danger.indices.stretch import Stretch, Worked
+from emberline.danger.indices.stretch import HourStretch, Worked
 from emberline.runtime.arrays import Floats
 from emberline.runtime.display_units import MPH_MS
 from emberline.weather.units import TWENTY_FEET_TO_10_M
@@ -17,7 +17,7 @@ _UNDER_SNOW = np.array([[0.0], [99.9], [0.0], [0.0]])
 _WEEK_H, _SETTLING_H = 7 * 24, 120 * 24
 
 
-def rate(stretch: Stretch) -> Worked:
+def rate(stretch: HourStretch) -> Worked:
     hours, site, daily = stretch.hours, stretch.site, stretch.daily
     air = np.array([hours.temperature_c, hours.humidity_pct, hours.solar_wm2, hours.rain_mm])
     air[:, hours.snow] = _UNDER_SNOW

@@ -15,14 +15,14 @@ from emberline.danger.indices import afdrs, fwi2025, nfdrs4
 from emberline.danger.indices.compute import INDICES, Start, compute_indices, flags_of
 from emberline.danger.indices.memory import Memory, Rows
 from emberline.danger.indices.rows import day_rows, table_of
-from emberline.danger.indices.stretch import Stretch, Worked
+from emberline.danger.indices.stretch import HourStretch, Worked
 from emberline.danger.site import Site
 from emberline.danger.systems import SYSTEMS
 from emberline.runtime.arrays import Floats
 from emberline.runtime.errors import InputError
 
 # Each system that can go hour by hour, and the daily indices that it builds on.
-HOUR_BY_HOUR: dict[str, tuple[Callable[[Stretch], Worked], tuple[str, ...]]] = {
+HOUR_BY_HOUR: dict[str, tuple[Callable[[HourStretch], Worked], tuple[str, ...]]] = {
     "nfdrs4": (nfdrs4.rate, ("gsi", "kbdi", "fwi")),
     "fwi2025": (fwi2025.rate, ()),
     "afdrs": (afdrs.rate, ("kbdi", "drought_factor")),
@@ -33,7 +33,7 @@ _YEAR_DAYS = 365
 
 
 @dataclass(frozen=True, eq=False)
-class Rated:
+class RatedHours:
     """`days` has a row for each date whose midday the readings reach, with its worst hour."""
 
     days: pd.DataFrame
@@ -53,7 +53,7 @@ class Rated:
         return self._hours() if self._hours else None
 
 
-def rate_hours(hours: Hours, site: Site, memory: Memory | None = None) -> Rated:
+def rate_hours(hours: Hours, site: Site, memory: Memory | None = None) -> RatedHours:
     """With a `memory`, only later readings count, and the days begin a little before them."""
     assert site.system is not None
     system, readings = SYSTEMS[site.system], _readings(hours.table, memory)
@@ -75,7 +75,7 @@ def rate_hours(hours: Hours, site: Site, memory: Memory | None = None) -> Rated:
     state, notes, by_hour = np.empty(0), [], None
     if rate and is_hourly:
         state = memory.state if memory else state
-        stretch = Stretch(every, days, daily, site, 24 * begin, 24 * pause, state)
+        stretch = HourStretch(every, days, daily, site, 24 * begin, 24 * pause, state)
         worked = rate(stretch)
         state, notes = worked.state, list(worked.notes)
         columns, own = _worst(worked, stretch), flags[-len(dates) :]
@@ -98,7 +98,7 @@ def rate_hours(hours: Hours, site: Site, memory: Memory | None = None) -> Rated:
     codes = [daily[name][cut - 1, 0] for name in _CODES] if cut else start[:4]
     kept = np.array([*codes, np.ravel(start.annual_rain_mm)[0]])
     memory = Memory(readings[first:], past[cut:], kept, dates[pause], state)
-    return Rated(table, notes, memory, weather[shown], by_hour)
+    return RatedHours(table, notes, memory, weather[shown], by_hour)
 
 
 def goes_by_hour(site: Site, hours: EveryHour | None) -> bool:
@@ -135,7 +135,7 @@ def _observations(
     return {name: each[:, 0] for name, each in daily_from_hourly(given, times, dates).items()}
 
 
-def _worst(worked: Worked, stretch: Stretch) -> dict[str, Floats]:
+def _worst(worked: Worked, stretch: HourStretch) -> dict[str, Floats]:
     """Each day's lowest moistures and highest indices, for all of the stretch's `days`."""
     columns = {name: values[:, 0] for name, values in worked.by_day.items()}
     for name, values in worked.by_hour.items():
@@ -147,7 +147,7 @@ def _worst(worked: Worked, stretch: Stretch) -> dict[str, Floats]:
     return columns
 
 
-def _hour_rows(worked: Worked, stretch: Stretch, flags: np.ndarray) -> pd.DataFrame:
+def _hour_rows(worked: Worked, stretch: HourStretch, flags: np.ndarray) -> pd.DataFrame:
     hours, site = stretch.hours, stretch.site
     assert site.system is not None
     # A day's FWI is only borrowed for its class, and says nothing of the hour.

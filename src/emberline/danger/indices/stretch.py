@@ -21,7 +21,7 @@ class Worked(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
+class HourStretch:
     """Hours to be rated from the hour `begin` on, and the days that lead up to them and hold them.
 
     `days` ends with the hours' last day. The hour `pause` is where the next stretch will begin.

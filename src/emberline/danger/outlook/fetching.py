@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from emberline.danger.outlook.history import History, Origin, Span
+from emberline.danger.outlook.history import Origin, Span, StoredWeather
 from emberline.danger.outlook.settings import Morning, OutlookSettings
 from emberline.danger.outlook.station_list import ListedStation
 from emberline.danger.outlook.supplied import Supplied
@@ -64,7 +64,7 @@ class _Fetch:
         self.client, self.now, self.offline = client, now, offline
         self.stations = {station.name: station for station in stations}
         self.supplied = {station.name: Supplied() for station in stations}
-        self.histories = {s.name: History(root, s.name) for s in stations if s.is_fetched}
+        self.histories = {s.name: StoredWeather(root, s.name) for s in stations if s.is_fetched}
         self.origins: dict[str, Origin] = {}
         self._failures: dict[str, list[SourceError]] = {}
         self._raws: list[fems.RawsStation] | SourceError | None = None
@@ -179,7 +179,7 @@ class _Fetch:
         return rows[pd.to_datetime(rows["time"], utc=True) <= self.now]
 
     @staticmethod
-    def _describe(supplied: Supplied, history: History, origin: Origin) -> None:
+    def _describe(supplied: Supplied, history: StoredWeather, origin: Origin) -> None:
         supplied.files, supplied.utc_offset_h = history.files(), origin.utc_offset_h
         supplied.is_modelled = origin.fems_id is None
         if origin.fems_id:

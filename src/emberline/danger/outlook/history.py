@@ -42,7 +42,7 @@ class Origin(BaseModel):
         return spans
 
 
-class History:
+class StoredWeather:
     def __init__(self, root: Path, station: str) -> None:
         self.folder = root / folder_name(station)
 

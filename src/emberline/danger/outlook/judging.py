@@ -9,7 +9,7 @@ import pandas as pd
 
 from emberline.danger.daily.days import HUMIDITIES, WINDS
 from emberline.danger.outlook.classes import Classes, choose_classes, covers_a_year
-from emberline.danger.outlook.rating import NO_MIDDAY, SPIN_UP, Rated, lacks
+from emberline.danger.outlook.rating import NO_MIDDAY, SPIN_UP, RatedStation, lacks
 from emberline.danger.outlook.record import FORECAST
 from emberline.danger.outlook.result import (
     DOUBTFUL,
@@ -19,7 +19,7 @@ from emberline.danger.outlook.result import (
     StationOutlook,
     days_of,
 )
-from emberline.danger.outlook.season import Season
+from emberline.danger.outlook.season import SeasonSoFar
 from emberline.danger.outlook.sensors import stuck_sensors
 from emberline.danger.outlook.settings import Morning
 from emberline.danger.outlook.station_list import ListedStation, as_columns
@@ -50,7 +50,7 @@ class _Doubt(NamedTuple):
     since: date = date.min
 
 
-def judged(station: ListedStation, rated: Rated, morning: Morning) -> StationOutlook:
+def judged(station: ListedStation, rated: RatedStation, morning: Morning) -> StationOutlook:
     series = rated.series
     if series.empty:
         raise InputError("Its weather has no reading near any midday. Give a longer record.")
@@ -94,7 +94,7 @@ def judged(station: ListedStation, rated: Rated, morning: Morning) -> StationOut
         rated.system,
         rated.site.fuel_model,
         classes,
-        Season.of(series[classes.index].to_numpy(), settled(classes.index), today, ahead),
+        SeasonSoFar.of(series[classes.index].to_numpy(), settled(classes.index), today, ahead),
         [*dict.fromkeys(concerns)],
         [rated.site.describe(), *(note for note in said if note and not isinstance(note, Doubt))],
     )
@@ -108,7 +108,7 @@ def _short_record(classes: Classes) -> Concern:
     )
 
 
-def _first_forecast(rated: Rated) -> date:
+def _first_forecast(rated: RatedStation) -> date:
     """The first day whose rating rests on a forecast row."""
     if rated.ahead.table.empty:
         return date.max
@@ -118,7 +118,7 @@ def _first_forecast(rated: Rated) -> date:
     return first
 
 
-def _doubts(rated: Rated, morning: Morning, missing: Floats) -> Iterator[_Doubt]:
+def _doubts(rated: RatedStation, morning: Morning, missing: Floats) -> Iterator[_Doubt]:
     """`missing` is 1 for each day before today that has no weather."""
     observed, daily, today = rated.observed, rated.record.daily, pd.Timestamp(morning.today)
     if observed.empty:
@@ -151,7 +151,9 @@ def _doubts(rated: Rated, morning: Morning, missing: Floats) -> Iterator[_Doubt]
         yield _Doubt(Concern("part of a day", text), morning.today)
 
 
-def _days(rated: Rated, classes: Classes, morning: Morning) -> Iterator[tuple[Day, list[Concern]]]:
+def _days(
+    rated: RatedStation, classes: Classes, morning: Morning
+) -> Iterator[tuple[Day, list[Concern]]]:
     """Each day, and what its own weather leaves in doubt."""
     dates = days_of(morning.today, morning.days)
     shown = slice(pd.Timestamp(dates[0]), pd.Timestamp(dates[-1]))

@@ -44,7 +44,7 @@ _SECOND, _DAY = pd.Timedelta(seconds=1), pd.Timedelta(days=1)
 
 
 @dataclass(frozen=True)
-class Rated:
+class RatedStation:
     site: Site
     index: str
     record: Record
@@ -72,7 +72,7 @@ def rate_station(
     morning: Morning,
     read: Callable[[Files], Read],
     kept_in: Path | None,
-) -> Rated:
+) -> RatedStation:
     """`kept_in` is the file of its checkpoint."""
     settings = station.place, station.site, station.index, station.model is None
     key = repr((__version__, *settings, [files[1:] for files in sources]))
@@ -100,7 +100,7 @@ def rate_station(
     if record.daily:
         days, weather, notes = _rate_days(station, site, observed, ahead.table)
         series = _series(days, weather, columns, daily=True)
-        return Rated(site, index, record, observed, ahead, days, series, weather, notes)
+        return RatedStation(site, index, record, observed, ahead, days, series, weather, notes)
     run = _Run(station, site, columns, record.utc_offset_h, earlier)
     if kept_in and _is_worth_keeping(sources, record, observed, earlier):
         run.add(observed[: observed.index[-1] - BEHIND])
@@ -111,7 +111,9 @@ def rate_station(
     elif earlier is None:
         run.add(observed)  # Alone, or the forecast's rain would count in the mean year's.
     run.add(pd.concat([observed, ahead.table]) if len(ahead.table) else observed)
-    return Rated(site, index, record, observed, ahead, run.days, run.series, run.weather, run.notes)
+    return RatedStation(
+        site, index, record, observed, ahead, run.days, run.series, run.weather, run.notes
+    )
 
 
 class _Run:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from emberline.danger.outlook.classes import LEVELS, Classes
-from emberline.danger.outlook.season import Season
+from emberline.danger.outlook.season import SeasonSoFar
 
 DOUBTFUL, STRONG_WIND = "doubtful", "strong_wind"
 
@@ -47,7 +47,7 @@ class StationOutlook:
     system: str = ""
     fuel_model: str = ""
     classes: Classes | None = None
-    season: Season | None = None
+    season: SeasonSoFar | None = None
     concerns: list[Concern] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 

@@ -9,7 +9,7 @@ from emberline.runtime.arrays import Floats
 DAYS, DAYS_BEFORE, STEP_DAYS = 365, 274, 5
 
 
-class Season(NamedTuple):
+class SeasonSoFar(NamedTuple):
     """A year of days, of which `DAYS_BEFORE` are before today. NaN where there is nothing."""
 
     observed: Floats
