@@ -37,8 +37,9 @@ export function readMeasure(field) {
   return isAsGiven ? last.value : (field.valueAsNumber - zero) * worth;
 }
 
-export function showMeasure(field, value) {
-  const unit = unitOfField(field);
+/** `given` is metric, as a number or as its text. A blank is no number, and never 0. */
+export function showMeasure(field, given) {
+  const [unit, value] = [unitOfField(field), parseFloat(given)];
   field.value = Number.isFinite(value) ? +inUnit(value, unit).toFixed(2) : "";
   exact.set(field, { text: field.value, name: unit.name, value });
 }
