@@ -3,6 +3,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from emberline.web.warm_up import small_forecast
+
 from .browsing import DESKTOP
 from .serving import served, write_plain
 
@@ -20,8 +22,14 @@ def client(workspace):
         yield client
 
 
+@pytest.fixture(scope="session")
+def kernels(tmp_path_factory):
+    """Compiled beforehand, since on a busy machine that takes longer than a page is waited for."""
+    small_forecast(tmp_path_factory.mktemp("kernels"))
+
+
 @pytest.fixture(scope="module")
-def browser():
+def browser(kernels):
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
         pytest.skip("Chromium is not on the PATH")

@@ -23,7 +23,8 @@ from emberline.web.base_map import base_map_of
 
 from .serving import GRID, START, forecast, place, ring, served, shapes_at, write_plain
 
-QGIS = os.environ.get("EMBERLINE_QGIS_PYTHON")
+DEBIANS_QGIS = Path("/usr/lib/python3/dist-packages/qgis").is_dir() and "/usr/bin/python3"
+QGIS = os.environ.get("EMBERLINE_QGIS_PYTHON") or DEBIANS_QGIS
 
 
 def barrier(kind, cells):
@@ -152,7 +153,7 @@ def test_the_styles_colour_all_of_the_fire_as_the_page_does(downloaded):
             assert np.array_equal(colours[is_fire][:, :3], on_page), raster.name
 
 
-@pytest.mark.skipif(not QGIS, reason="EMBERLINE_QGIS_PYTHON names no Python that has QGIS")
+@pytest.mark.skipif(not QGIS, reason="install python3-qgis, or set EMBERLINE_QGIS_PYTHON")
 def test_qgis_itself_loads_the_styles_and_draws_those_colours(downloaded, tmp_path):
     folder = downloaded[0]
     subprocess.run(

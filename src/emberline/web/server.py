@@ -2,24 +2,18 @@
 
 import secrets
 import socket
-import tempfile
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlencode
 
 import uvicorn
 
 from emberline.runtime.errors import InputError
-from emberline.runtime.progress import Progress
-from emberline.spread.demo import write_demo_inputs
-from emberline.spread.settings import RunSettings, WeatherSettings
 from emberline.web.app import create_app
 from emberline.web.browser import opened_in_browser
 from emberline.web.guard import Access
-from emberline.workflows.spread_run import run_spread
+from emberline.web.warm_up import warming_up
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 
@@ -42,7 +36,7 @@ def serve(
     access = Access(host, secrets.token_urlsafe(24) if token is None else token, names)
     with _listener(host, port) as listener, ExitStack() as stack:
         app, address = create_app(workspace, access), _address(access, listener.getsockname()[1])
-        stack.enter_context(_warming_up())
+        stack.enter_context(warming_up())
         # An access log would hold the token.
         config = uvicorn.Config(
             app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=2
@@ -74,38 +68,3 @@ def _address(access: Access, port: int) -> str:
     host = socket.gethostname() if access.host in _EVERY_ADDRESS else access.host
     query = urlencode({"token": access.token})
     return f"http://{f'[{host}]' if ':' in host else host}:{port}/?{query}"
-
-
-@contextmanager
-def _warming_up() -> Iterator[None]:
-    """Load or compile the kernels while the user is still finding the page."""
-    ending = threading.Event()
-
-    def progress(stage: str, done: int, total: int) -> None:
-        if ending.is_set():
-            raise CancelledError
-
-    # The thread ends before its folder goes. If it fails, the first forecast will tell why.
-    with (
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-        ThreadPoolExecutor(1) as thread,
-    ):
-        try:
-            thread.submit(_small_forecast, Path(folder), progress)
-            yield
-        finally:
-            ending.set()
-
-
-def _small_forecast(folder: Path, progress: Progress) -> None:
-    demo = write_demo_inputs(folder)
-    settings = RunSettings(
-        landscape=folder,
-        weather=WeatherSettings(file=demo.weather),
-        ignition=demo.ignition,
-        start=demo.start,
-        hours=1,
-        members=1,
-    )
-    progress("Warming up", 0, 1)
-    run_spread(settings, progress=progress)
