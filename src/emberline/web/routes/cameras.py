@@ -81,7 +81,7 @@ class KeptWatch(BaseModel):
     notes: list[str] = []
 
 
-class ListedCamera(BaseModel):
+class CameraCondition(BaseModel):
     """`file` holds its alerts. `source` is its address, with no password and no path."""
 
     file: str
@@ -157,10 +157,10 @@ def kept_watch(path: Named, workspace: TheWorkspace) -> KeptWatch:
 
 
 @router.get("/cameras")
-def cameras(workspace: TheWorkspace) -> list[ListedCamera]:
+def cameras(workspace: TheWorkspace) -> list[CameraCondition]:
     """Each live camera whose watch writes into the workspace, and how it is doing."""
     return [
-        ListedCamera(
+        CameraCondition(
             file=workspace.name(file),
             name=read_label(file).title or file.stem,
             source=status.source,
