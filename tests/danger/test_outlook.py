@@ -171,6 +171,45 @@ def test_a_mild_class_from_a_bad_sensor_loses_its_colour(column, value, label):
     assert page.count("<b>low?</b>") == 9 and not re.search('<td class="l0', page)
 
 
+@pytest.mark.parametrize(
+    ("hours", "column", "value", "label", "doubted"),
+    [
+        (slice("2023-08-01", "2023-08-10"), "humidity_pct", 99, "stuck sensor", 9),
+        (slice("2023-08-10 15:00", "2023-08-10 15:00"), "rain_mm", 25, "rain in dry air", 9),
+        (slice("2023-08-13 15:00", "2023-08-13 15:00"), "wind_speed_ms", 55, "wild reading", 1),
+        (slice("2023-08-01", None), "rain_mm", np.nan, "no rain readings", 0),
+        (slice("2023-03-01", None), "snow_flag", 1, "snow in summer heat", 0),
+    ],
+)
+def test_readings_that_cannot_be_true_are_named(hours, column, value, label, doubted):
+    weather = HOURS.copy()
+    weather.loc["2023-08-10 12:00":"2023-08-10 18:00", "humidity_pct"] = 20
+    weather.loc[hours, column] = value
+    made = one(weather, system="fwi")
+    assert labels(made) == {label}
+    assert by_date(made)["flags"].str.contains("doubtful").sum() == doubted
+
+
+@pytest.mark.parametrize("breakpoints", ["500 600 700 800", ".1 .2 .3 .4", "60 80 90 97"])
+def test_breakpoints_of_another_scale_put_every_class_in_doubt(days, breakpoints):
+    made = one(days, breakpoints=breakpoints)
+    assert labels(made) == {"breakpoints do not fit"}
+    assert by_date(made)["flags"].str.contains("doubtful").all()
+
+
+def test_a_forecast_may_be_written_as_its_station_is_or_lack_rain_or_be_old(days):
+    past, ahead = days[:"2023-08-13"], days["2023-08-14":]
+    expected = by_date(one(past, forecast=ahead))["value"]
+    own = [
+        each.rename(columns={"wind_speed_ms": "x"}).eval("x = x * 3.6") for each in (past, ahead)
+    ]
+    made = one(own[0], forecast=own[1], columns="wind=x", units="wind=km/h")
+    assert np.allclose(by_date(made)["value"], expected) and not labels(made)
+    dry = one(past, forecast=ahead.drop(columns="rain_mm"))
+    assert (by_date(dry)["value"] >= expected).all() and "taken as dry" in dry.warnings[0]
+    assert labels(one(past, forecast=days[:"2023-08-01"])) == {"forecast out of date"}
+
+
 def test_a_forecast_after_a_long_silence_is_in_doubt(days):
     made = one(days[:"2023-08-05"], forecast=days["2023-08-12":])
     assert "stale" in labels(made) and by_date(made)["flags"].str.contains("doubtful").all()

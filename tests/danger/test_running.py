@@ -141,7 +141,16 @@ def test_a_dead_pyranometer_is_not_taken_for_darkness(make_hours):
 @pytest.mark.parametrize("snow", [{"snow_flag": 1.0}, {"snow_cm": 10.0}])
 def test_fuel_under_snow_cannot_burn(snow):
     assert rate(steady(10)).days.bi.min() > 10
-    assert rate(steady(10, **snow)).days.bi.max() == 0
+    assert rate(steady(10, temperature_c=15.0, **snow)).days.bi.max() == 0
+
+
+@pytest.mark.parametrize("system", ["nfdrs4", "nfdrs78"])
+@pytest.mark.parametrize("snow", [{"snow_flag": 1.0}, {"snow_cm": 10.0}])
+def test_snow_that_is_reported_in_summer_heat_is_ignored_through_cool_days(snow, system):
+    weather = steady(30, temperature_c=np.repeat([25.0, 15.0], [24 * 5, 24 * 25]))
+    bare, flagged = (rate(each, system).days for each in (weather, weather.assign(**snow)))
+    assert flagged.bi[:19].tolist() == bare.bi[:19].tolist() and flagged.bi.iloc[-1] == 0
+    assert flagged["flags"].str.contains("snow_ignored").tolist() == [True] * 19 + [False] * 11
 
 
 @pytest.mark.parametrize("system", ["nfdrs4", "fwi2025", "afdrs"])

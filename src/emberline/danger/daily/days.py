@@ -24,6 +24,7 @@ USUAL_WIND_MS = 3.0
 USUAL_RANGE_C = 10.0
 DEW_BELOW_MINIMUM_C = 2.0
 SNOW_COVER_CM = 2.5
+_DEEP_SNOW_CM, _TOO_WARM_FOR_SNOW_C, _SNOW_IGNORED_DAYS = 15.0, 20.0, 14
 MEAN_TO_PEAK_WIND = 0.6
 _YEAR_DAYS = 365
 
@@ -160,7 +161,17 @@ class Days:
     @cached_property
     def snow(self) -> Mask:
         """Whether snow covers the fuel."""
-        return (hold(self._given("snow_cm")) >= SNOW_COVER_CM) | (self._given("snow_flag") > 0)
+        return self._reported_snow & ~self.snow_is_false
+
+    @cached_property
+    def snow_is_false(self) -> Mask:
+        """After snow in summer heat: a flag was left on, or grass grew under the gauge."""
+        if not self._reported_snow.any():
+            return self._reported_snow
+        thin = ~(hold(self._given("snow_cm")) >= _DEEP_SNOW_CM)
+        warm = self._reported_snow & thin & (self.temperature_c >= _TOO_WARM_FOR_SNOW_C)
+        lately = np.logical_or.accumulate(warm) & (days_since(warm) <= _SNOW_IGNORED_DAYS)
+        return np.asarray(lately & thin)
 
     @cached_property
     def curing_pct(self) -> Floats:
@@ -223,8 +234,13 @@ class Days:
         for flag, names in families.items():
             flags |= self._lacking(names) * np.uint16(flag)
         flags |= spinning_up(~self.blank, self.restart) * np.uint16(Flag.SPIN_UP)
+        flags |= (self._reported_snow & self.snow_is_false) * np.uint16(Flag.SNOW_IGNORED)
         flags[self.blank] = Flag.NO_WEATHER
         return flags
+
+    @cached_property
+    def _reported_snow(self) -> Mask:
+        return (hold(self._given("snow_cm")) >= SNOW_COVER_CM) | (self._given("snow_flag") > 0)
 
     @cached_property
     def _top_of_atmosphere(self) -> Floats:

@@ -20,6 +20,7 @@ class Flag(IntFlag):
     PART_DAY = 1024
     SUN_ESTIMATED = 2048
     OFF_SEASON = 4096
+    SNOW_IGNORED = 8192
 
 
 def flag_names(flags: NDArray[np.uint16]) -> list[str]:

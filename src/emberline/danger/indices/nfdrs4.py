@@ -20,7 +20,7 @@ _WEEK_H, _SETTLING_H = 7 * 24, 120 * 24
 def rate(stretch: HourStretch) -> Worked:
     hours, site, daily = stretch.hours, stretch.site, stretch.daily
     air = np.array([hours.temperature_c, hours.humidity_pct, hours.solar_wm2, hours.rain_mm])
-    air[:, hours.snow] = _UNDER_SNOW
+    air[:, hours.snow & ~np.repeat(stretch.own(stretch.days.snow_is_false), 24)] = _UNDER_SNOW
     start, notes = stretch.state, []
     if not start.size and len(hours.dates) >= SHORT_RECORD_DAYS:
         start = WET_START

@@ -157,7 +157,7 @@ def _hour_rows(worked: Worked, stretch: HourStretch, flags: np.ndarray) -> pd.Da
     columns = {name: columns[name] for name in SYSTEMS[site.system].columns if name in columns}
     used = hours.temperature_c, hours.humidity_pct, stretch.wind_ms, hours.rain_mm
     times = pd.date_range(hours.dates[0], periods=hours.size, freq="h", name="time")
-    lasting = np.uint16(Flag.SPIN_UP | Flag.SUN_ESTIMATED | Flag.OFF_SEASON)
+    lasting = np.uint16(Flag.SPIN_UP | Flag.SUN_ESTIMATED | Flag.OFF_SEASON | Flag.SNOW_IGNORED)
     flagged = np.repeat(flags[-len(hours.dates) :] & lasting, 24) | hours.stand_ins()
     flagged[hours.blank] = Flag.NO_WEATHER
     shown = np.arange(max(stretch.begin, hours.first), hours.end)

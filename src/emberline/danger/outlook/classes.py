@@ -19,6 +19,7 @@ LEVELS = {
 }  # fmt: skip
 """One order for the words of every scale, so that a word has one colour."""
 _YEAR_DAYS, _FEWEST_RATED_DAYS = 365, 300
+_MOST_LOW_SHARE, _MOST_EXTREME_SHARE = 0.99, 0.5
 
 
 class Breakpoints(NamedTuple):
@@ -46,6 +47,24 @@ class Classes:
             return ""
         rank = bisect_left if self.basis == "percentiles" else bisect_right
         return self.names[rank(self.bounds, value)]
+
+    def misfit(self, history: Floats) -> str:
+        """Why given bounds seem to be of another index or fuel model, if they do."""
+        if self.basis != "given":
+            return ""
+        if self.bounds[-2:] == tuple(CLASS_PERCENTILES[-2:]):
+            return "Its `breakpoints` look like percentiles. If they are, give each with a %."
+        if not covers_a_year(history):
+            return ""
+        days = history[~np.isnan(history)]
+        mild, worst = np.mean(days < self.bounds[0]), np.mean(days >= self.bounds[-1])
+        if mild < _MOST_LOW_SHARE and worst < _MOST_EXTREME_SHARE:
+            return ""
+        return (
+            f"By its `breakpoints`, {max(mild, worst):.0%} of its days were "
+            f"{self.names[0 if mild > worst else -1]}. Its {self.index.upper()} has run from "
+            f"{days.min():.0f} to {days.max():.0f}, so they may be of another index or fuel model."
+        )
 
 
 def parse_breakpoints(text: str) -> Breakpoints:

@@ -1,25 +1,28 @@
 """The rows that follow a station's observations, in the form of its own."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from emberline.danger.daily.days import HUMIDITIES, SNOW_COVER_CM, TEMPERATURES, WINDS
+from emberline.danger.daily.days import HUMIDITIES, SNOW_COVER_CM, TEMPERATURES, WINDS, lacking
 from emberline.danger.daily.stations import daily_records
 from emberline.danger.outlook.bias import COMPARED_DAYS, corrected
 from emberline.danger.outlook.record import Files, Read, Record, whole_record, zone_at
 from emberline.danger.outlook.result import Concern
-from emberline.danger.outlook.sensors import stuck_sensors
+from emberline.danger.outlook.sensors import sensor_faults
 from emberline.danger.outlook.station_list import ListedStation, as_columns
 from emberline.danger.outlook.supplied import Supplied
 from emberline.runtime.errors import InputError
+from emberline.runtime.wording import doubts_among
+from emberline.weather.headers import mentions
 from emberline.weather.joining import weather_files
 from emberline.weather.options import WeatherOptions
 from emberline.weather.readings import Weather
 
-_HALF_AN_HOUR = pd.Timedelta(minutes=30)
+_HALF_AN_HOUR, _DAY = pd.Timedelta(minutes=30), pd.Timedelta(days=1)
 
 
 class Ahead(NamedTuple):
@@ -42,9 +45,10 @@ def days_ahead(
     own = Ahead(
         later[:end], "Its forecast is the later rows of its own weather, as they are.", (), True
     )
+    doubts = list[str]()
     try:
         if station.forecast:
-            origin, table = station.forecast.name, _from_file(station, record, read)
+            origin, (table, doubts) = station.forecast.name, _from_file(station, record, read)
         elif supplied.forecast is not None:
             origin, table = "Open-Meteo", _from_model(station, record, supplied.forecast)
         else:
@@ -54,19 +58,28 @@ def days_ahead(
     if not station.forecast and not _has_snow(observed):
         # A model's snow lies on a wide cell, and would hide the danger at a station with none.
         table = table.drop(columns="snow_cm", errors="ignore")
-    sound = observed.drop(columns=[*stuck_sensors(observed, daily=record.daily)])
+    faulty = [name for each in sensor_faults(observed, daily=record.daily) for name in each.columns]
+    sound = observed.drop(columns=faulty, errors="ignore")
     table, changes = corrected(table, sound, daily=record.daily)
     table = table if record.daily else _at_pace_of(table, observed)
     table = table[observed.index[-1] + _HALF_AN_HOUR if len(observed) else None : end]
+    if table.empty and end > observed.index.max() + _DAY:
+        ended = f"Its forecast, from {origin}, has nothing after its last observation."
+        return Ahead(table, "", (Concern("forecast out of date", ended),))
+    concerns = tuple(
+        Concern("doubts in its forecast", f"{origin}: {as_columns(d)}") for d in doubts
+    )
     if changes:
         how = (
             f"corrected by the station's last {COMPARED_DAYS} days: at midday, {', '.join(changes)}"
         )
-        return Ahead(table, f"Its forecast is from {origin}, {how}.")
+        return Ahead(table, f"Its forecast is from {origin}, {how}.", concerns)
     note = (
         f"Its forecast is from {origin}, and shares too few days with the station to be corrected."
     )
-    return Ahead(table, note, () if station.forecast else (Concern("forecast uncorrected", note),))
+    return Ahead(
+        table, note, concerns if station.forecast else (Concern("forecast uncorrected", note),)
+    )
 
 
 def _at_pace_of(forecast: pd.DataFrame, observed: pd.DataFrame) -> pd.DataFrame:
@@ -91,22 +104,37 @@ def _has_snow(observed: pd.DataFrame) -> bool:
 
 def _from_file(
     station: ListedStation, record: Record, read: Callable[[Files], Read]
-) -> pd.DataFrame:
-    """Of the station's options, only the clock describes this file too."""
+) -> tuple[pd.DataFrame, list[str]]:
+    """With doubts. The station's options describe it too, if it cannot be read without them."""
     assert station.forecast
     paths = tuple(weather_files(station.forecast))
-    options = WeatherOptions(timezone=station.options.timezone)
-    forecast = whole_record(read(Files(paths, options)), options, station, record)
+
+    def read_by(options: WeatherOptions) -> Record:
+        always_dry = options.model_copy(update={"columns": options.columns | {"rain": ""}})
+        found = read(Files(paths, options))
+        has_rain = any(mentions(name, "rain") for name in found.weather.table)
+        return whole_record(found, options if has_rain else always_dry, station, record)
+
+    plain = WeatherOptions(timezone=station.options.timezone)
+    try:
+        forecast = read_by(plain)
+    except InputError:
+        forecast = read_by(station.options)
+    if lacking(forecast.table).keys() - lacking(record.table).keys() and station.options.columns:
+        with suppress(InputError):
+            forecast = read_by(station.options)
     if forecast.daily and not record.daily:
         raise InputError(
             f"{station.forecast} has a row for each day, and the station for each hour. Give an "
             "hourly forecast."
         )
-    return (
-        _as_days(forecast.table, record, station)
-        if record.daily > forecast.daily
-        else forecast.table
+    doubts = doubts_among(forecast.notes)
+    doubts += ["It has no rain, so every day ahead is taken as dry."] * (
+        "rain_mm" not in forecast.table
     )
+    if record.daily > forecast.daily:
+        return _as_days(forecast.table, record, station), doubts
+    return forecast.table, doubts
 
 
 def _from_model(station: ListedStation, record: Record, hours: pd.DataFrame) -> pd.DataFrame:

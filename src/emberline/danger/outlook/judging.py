@@ -20,7 +20,7 @@ from emberline.danger.outlook.result import (
     days_of,
 )
 from emberline.danger.outlook.season import SeasonSoFar
-from emberline.danger.outlook.sensors import stuck_sensors
+from emberline.danger.outlook.sensors import sensor_faults
 from emberline.danger.outlook.settings import Morning
 from emberline.danger.outlook.station_list import ListedStation, as_columns
 from emberline.danger.systems import SYSTEMS
@@ -32,7 +32,7 @@ _MOST_MISSING_DAYS = {14: 3, 60: 14}
 """Of so many days before today."""
 _LONGEST_SILENCE_DAYS, _EARLIEST_MIDDAY_H = 3, 11
 _WINDY_PERCENTILE = 97
-_DAY = pd.Timedelta(days=1)
+_DAY, _LONGEST_WITHOUT_RAIN = pd.Timedelta(days=1), pd.Timedelta(days=7)
 _OF_FLAGS = {
     "spin_up": Concern(
         "just started", "Its indices started under 60 days ago, and may still be too low."
@@ -44,10 +44,11 @@ _OF_FLAGS = {
 
 
 class _Doubt(NamedTuple):
-    """A concern, and the day from which it puts each class in doubt, if it does."""
+    """A concern, and the days on which it puts the class in doubt, if it does."""
 
     concern: Concern
     since: date = date.min
+    until: date = date.max
 
 
 def judged(station: ListedStation, rated: RatedStation, morning: Morning) -> StationOutlook:
@@ -72,10 +73,12 @@ def judged(station: ListedStation, rated: RatedStation, morning: Morning) -> Sta
     if classes.index == "erc" and covers_a_year(history("bi")):
         windy_bi = np.nanpercentile(history("bi"), _WINDY_PERCENTILE)
     doubts = [*_doubts(rated, morning, series[NO_MIDDAY].to_numpy()[: max(today, 0)])]
+    if misfit := classes.misfit(settled(classes.index)):
+        doubts.append(_Doubt(Concern("breakpoints do not fit", misfit)))
     concerns, days = [doubt.concern for doubt in doubts], []
     for day, own in _days(rated, classes, morning):
         if day.rating:
-            is_doubtful = bool(own) or any(doubt.since <= day.date for doubt in doubts)
+            is_doubtful = bool(own) or any(d.since <= day.date <= d.until for d in doubts)
             is_windy = day.values.get("bi", 0) > windy_bi
             flags = (*day.flags, *[DOUBTFUL] * is_doubtful, *[STRONG_WIND] * bool(is_windy))
             day = day._replace(
@@ -137,9 +140,14 @@ def _doubts(rated: RatedStation, morning: Morning, missing: Floats) -> Iterator[
                 text = f"{count} of its last {days} days have no weather, and so no drying."
                 yield _Doubt(Concern("recent gaps", text))
                 break
-    for sensor, since in dict(stuck_sensors(observed, daily=daily).values()).items():
-        text = f"Its {sensor} has not changed since {since:%Y-%m-%d}, as from a stuck sensor."
-        yield _Doubt(Concern("stuck sensor", text, sensor), since.date())
+    for fault in sensor_faults(observed, daily=daily):
+        yield _Doubt(fault.concern, fault.since, fault.until)
+    if lacks(observed[last - _LONGEST_WITHOUT_RAIN :], ["rain_mm"]).all():
+        text = "It has had no reading of rain for a week. Every day is taken as dry."
+        yield _Doubt(Concern("no rain readings", text), date.max)
+    if "snow_ignored" in " ".join(rated.recent["flags"][last - 2 * _DAY : last]):
+        text = "It reports snow in summer heat, so its fuel is taken to be bare."
+        yield _Doubt(Concern("snow in summer heat", text), date.max)
     own = rated.record.table
     if (
         daily
