@@ -1,9 +1,12 @@
 import importlib
 import sys
+from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 from emberline.runtime import compiled
+from emberline.runtime.references import by_reference
 
 CALLER = """
 from emberline.runtime.compiled import kernel
@@ -60,3 +63,38 @@ def test_with_nowhere_to_cache_a_kernel_runs_and_says_so(load, monkeypatch, capl
     compiled._warn_of_no_cache.cache_clear()
     assert load(5).whole(1) == 11
     assert "NUMBA_CACHE_DIR" in caplog.text
+
+
+class Inner(NamedTuple):
+    is_doubled: bool
+    values: np.ndarray
+
+
+class Outer(NamedTuple):
+    step: int
+    inner: Inner
+
+
+@compiled.apart
+def add_step(outer, index):
+    if index == len(outer.inner.values):
+        raise IndexError("Past the end.")
+    outer.inner.values[index] += outer.step * (1 + outer.inner.is_doubled)
+
+
+@compiled.kernel
+def add_steps(outer, count):
+    reference = by_reference(outer)
+    for index in range(count):
+        add_step(reference, index)
+
+
+def test_a_part_reads_nested_fields_by_reference_and_its_error_comes_out():
+    values = np.arange(3.0)
+    holders = sys.getrefcount(values)
+    add_steps(Outer(5, Inner(True, values)), 3)
+    assert values.tolist() == [10, 11, 12]
+    assert sys.getrefcount(values) == holders
+    with pytest.raises(IndexError, match="Past the end"):
+        add_steps(Outer(5, Inner(False, values)), 4)
+    assert values.tolist() == [15, 16, 17]

@@ -91,14 +91,13 @@ def ember_offset_m(
     return along * downwind_x - across * downwind_y, along * downwind_y + across * downwind_x
 
 
-@inlined
-def ignition_probability(fine_moisture: float, temperature_c: float) -> float:
+def ignition_probability(fine_moisture: Floats | float, temperature_c: Floats | float) -> Floats:
     """Schroeder's (1969) chance that an ember lights fine dead fuel, given the air temperature.
 
     The moisture is a fraction.
     """
     fuel_c = temperature_c + _FUEL_WARMING_C
     heating = 144.51 - fuel_c * (0.266 + 0.00058 * fuel_c + fine_moisture)
-    drying = 18.54 * (1.0 - math.exp(-15.1 * fine_moisture)) + 640.0 * fine_moisture
-    surplus = max(400.0 - heating - drying, 0.0) / 10.0
-    return min(0.000048 / 50.0 * math.pow(surplus, 4.3), 1.0)
+    drying = 18.54 * (1.0 - np.exp(-15.1 * fine_moisture)) + 640.0 * fine_moisture
+    surplus = np.maximum(400.0 - heating - drying, 0.0) / 10.0
+    return np.asarray(np.minimum(0.000048 / 50.0 * surplus**4.3, 1.0))

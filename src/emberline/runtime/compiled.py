@@ -1,7 +1,7 @@
 """Numba's decorators with the project's settings, keeping the function's type.
 
-This is the one module that reaches below Numba's documented interface, which is why
-pyproject.toml bounds Numba's version. It halves the time of a first run and of a short warm one.
+This module and `references` reach below Numba's documented interface, which is why
+pyproject.toml bounds Numba's version. That halves the time of a first run and of a short warm one.
 """
 
 import functools
@@ -41,6 +41,15 @@ def inlined(function: Function) -> Function:
 
     Called from Python, it is a `kernel` of its own.
     """
+    return _part(function, is_inlined=True)
+
+
+def apart(function: Function) -> Function:
+    """Like `inlined`, but compiled once however many places call it."""
+    return _part(function, is_inlined=False)
+
+
+def _part(function: Function, *, is_inlined: bool) -> Function:
     alone = functools.cache(lambda: _compiled(function))
 
     @functools.wraps(function)
@@ -49,10 +58,11 @@ def inlined(function: Function) -> Function:
 
     def typer(*given: Any, **named: Any) -> Any:
         types = inspect.signature(function).bind(*given, **named).args
-        return _translated(function, types, targetconfig.ConfigStack().top().nrt).signature
+        makes_arrays = targetconfig.ConfigStack().top().nrt
+        return _translated(function, types, makes_arrays, is_inlined).signature
 
     def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        translated = _translated(function, signature.args, context.enable_nrt)
+        translated = _translated(function, signature.args, context.enable_nrt, is_inlined)
         context.add_linking_libs([translated.library])
         return context.call_internal(builder, translated.fndesc, signature, values)
 
@@ -81,14 +91,20 @@ def _warn_of_no_cache() -> None:
 
 
 @functools.cache
-def _translated(function: Callable[..., Any], types: tuple[Any, ...], makes_arrays: bool) -> Any:
+def _translated(
+    function: Callable[..., Any], types: tuple[Any, ...], makes_arrays: bool, is_inlined: bool
+) -> Any:
     """The function as LLVM's source. Numba would make machine code at every depth of calls."""
     target, flags = registry.cpu_target, compiler.Flags()
     target.options.parse_as_flags(flags, {**_OPTIONS, "nopython": True, "_nrt": makes_arrays})
-    flags.forceinline = flags.no_compile = flags.no_cpython_wrapper = True
+    flags.no_compile = flags.no_cpython_wrapper = True
+    flags.forceinline, flags.noalias = is_inlined, not is_inlined
     library = _SourceOnly(target.target_context.codegen(), function.__name__)
     contexts = target.typing_context, target.target_context
-    return compiler.compile_extra(*contexts, function, types, None, flags, {}, library)
+    result = compiler.compile_extra(*contexts, function, types, None, flags, {}, library)
+    if not is_inlined:
+        library.get_function(result.fndesc.llvm_func_name).add_function_attribute("noinline")
+    return result
 
 
 class _SourceOnly(codegen.JITCodeLibrary):  # type: ignore[misc]

@@ -12,7 +12,7 @@ import numpy as np
 
 from emberline.geo.grid import MapGrid
 from emberline.runtime.arrays import Floats, Floats32
-from emberline.runtime.compiled import inlined, kernel
+from emberline.runtime.compiled import inlined
 
 _BLOCK_M, _MOST_BLOCKS = 90.0, 4_000_000
 # Terrain is felt from this far away, and smoothed as it is at this height.
@@ -43,7 +43,7 @@ def terrain_wind(elevation_m: Floats32, grid: MapGrid) -> TerrainWind:
     step = max(round(_BLOCK_M / max(grid.cell_width_m, grid.cell_height_m)), by_memory)
     corner = grid.transform.f / grid.transform.e, grid.transform.c / grid.transform.a
     top, left = (math.floor(cells + 0.25) % step for cells in corner)
-    heights_m = _block_means(np.ascontiguousarray(elevation_m), step, top, left)
+    heights_m = _block_means(elevation_m, step, top, left)
     known = np.isfinite(heights_m)
     if min(known.shape) < 3 or not known.any() or np.ptp(heights_m[known]) < 1:
         return EVEN_WIND
@@ -96,38 +96,28 @@ def _convolved(values: Floats, weights: Floats) -> Floats:
     return whole[len(weights) - 1 : len(values), weights.shape[1] - 1 : values.shape[1]].copy()
 
 
-@kernel
 def _block_means(elevation_m: Floats32, step: int, top: int, left: int) -> Floats:
+    """NaN where a block has no known height."""
     rows, columns = elevation_m.shape
-    means = np.empty(((rows + top - 1) // step + 1, (columns + left - 1) // step + 1))
-    for down in range(means.shape[0]):
-        for along in range(means.shape[1]):
-            total = count = 0.0
-            for row in range(max(down * step - top, 0), min((down + 1) * step - top, rows)):
-                first, end = max(along * step - left, 0), min((along + 1) * step - left, columns)
-                for column in range(first, end):
-                    if not math.isnan(elevation_m[row, column]):
-                        total, count = total + elevation_m[row, column], count + 1
-            means[down, along] = total / count
-    return means
+    shape = (rows + top - 1) // step + 1, (columns + left - 1) // step + 1
+    total, count = np.zeros(shape), np.zeros(shape, np.int32)
+    for down, along in np.ndindex(step, step):
+        part = elevation_m[down::step, along::step]
+        row, column, known = (down + top) // step, (along + left) // step, ~np.isnan(part)
+        blocks = np.s_[row : row + part.shape[0], column : column + part.shape[1]]
+        np.add(total[blocks], part, out=total[blocks], where=known)
+        count[blocks] += known
+    return np.divide(total, count, out=np.full(shape, np.nan), where=count > 0)
 
 
-@kernel
 def _matrices(potential: Floats, width_m: float, height_m: float) -> Floats32:
     """From the potential's curvature, with the factor along each of its axes kept in bounds."""
-    matrices = np.empty((potential.shape[0] - 2, potential.shape[1] - 2, 3), np.float32)
-    for row in range(matrices.shape[0]):
-        for column in range(matrices.shape[1]):
-            near = potential[row : row + 3, column : column + 3]
-            xx = _GAIN * (2 * near[1, 1] - near[1, 0] - near[1, 2]) / width_m**2
-            yy = _GAIN * (2 * near[1, 1] - near[0, 1] - near[2, 1]) / height_m**2
-            twist = near[0, 0] + near[2, 2] - near[0, 2] - near[2, 0]
-            xy = _GAIN * twist / (4 * width_m * height_m)
-            middle, half = 1 + (xx + yy) / 2, math.sqrt((xx - yy) ** 2 / 4 + xy * xy)
-            least = min(max(middle - half, _LEAST_FACTOR), _MOST_FACTOR)
-            most = min(max(middle + half, _LEAST_FACTOR), _MOST_FACTOR)
-            kept = (most - least) / (2 * half + 1e-12)
-            matrices[row, column, 0] = (most + least + kept * (xx - yy)) / 2
-            matrices[row, column, 1] = (most + least - kept * (xx - yy)) / 2
-            matrices[row, column, 2] = kept * xy
-    return matrices
+    xx = (np.diff(potential[1:-1], 2, 1) * (-_GAIN / width_m**2)).astype(np.float32)
+    yy = (np.diff(potential[:, 1:-1], 2, 0) * (-_GAIN / height_m**2)).astype(np.float32)
+    down = potential[2:] - potential[:-2]
+    xy = ((down[:, 2:] - down[:, :-2]) * (_GAIN / (4 * width_m * height_m))).astype(np.float32)
+    middle, half = 1 + (xx + yy) / 2, np.sqrt((xx - yy) ** 2 / 4 + xy * xy)
+    least, most = np.clip([middle - half, middle + half], _LEAST_FACTOR, _MOST_FACTOR)
+    mean, kept = (most + least) / 2, (most - least) / (2 * half + 1e-12)
+    lean = kept * (xx - yy) / 2
+    return np.stack([mean + lean, mean - lean, kept * xy], axis=-1, dtype=np.float32)

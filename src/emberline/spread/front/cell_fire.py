@@ -113,9 +113,8 @@ def cell_wind(
     at = np.uint64(conditions.wind_frame[period]), np.uint64(0), np.uint64(0)
     if ground.wind_step:
         at = at[0], np.uint64(row // ground.wind_step), np.uint64(column // ground.wind_step)
-    wind = complex(ground.wind_x_ms[at], ground.wind_y_ms[at])
-    wind *= conditions.wind_change[period]
-    return wind.real, wind.imag
+    x, y, change = ground.wind_x_ms[at], ground.wind_y_ms[at], conditions.wind_change[period]
+    return x * change.real - y * change.imag, x * change.imag + y * change.real
 
 
 @inlined
@@ -218,7 +217,7 @@ def by_law(
     surface = surface_fire(
         terms, state, fuel, midflame * wind_x, midflame * wind_y, slope_x, slope_y
     )
-    crowns, by_finney = conditions.crowns
+    crowns, by_finney = conditions.crowns.terms, conditions.crowns.by_finney
     if len(crowns[0]):
         wind, slope = (wind_x, wind_y), (slope_x, slope_y)
         return rothermel_crown_fire(

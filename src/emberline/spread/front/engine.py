@@ -288,9 +288,9 @@ class Front:
 
     def _embers(self, fine_moisture: Floats) -> Floats:
         """By period, for each MW/m in one cell."""
-        warmth_c = self.weather.temperature_c
-        air = np.broadcast(fine_moisture, WARM_TEMPERATURE_C if warmth_c is None else warmth_c)
-        catching: Floats = np.array([ignition_probability(*pair) for pair in air])
+        warmth_c: Floats | float | None = self.weather.temperature_c
+        warmth_c = WARM_TEMPERATURE_C if warmth_c is None else warmth_c
+        catching = ignition_probability(fine_moisture, warmth_c)
         return catching * (self.spotting * EMBERS_PER_HA_MW_M * self.landscape.grid.cell_area_ha)
 
     def _padded(self, cells: Integers) -> Integers:

@@ -16,8 +16,9 @@ from emberline.behaviour.ellipse import edge_share
 from emberline.behaviour.fire import ACTIVE_CROWN_FRACTION, direction
 from emberline.behaviour.spotting import LEAST_EMBER_KW_M, SPOT_DELAY_S, ember_offset_m
 from emberline.runtime.arrays import Floats, Floats32
-from emberline.runtime.compiled import inlined, lean_kernel
+from emberline.runtime.compiled import apart, inlined, lean_kernel
 from emberline.runtime.errors import InputError
+from emberline.runtime.references import by_reference
 from emberline.runtime.seeds import keyed_uniform
 from emberline.spread.front.cell_fire import (
     CellFire,
@@ -98,7 +99,12 @@ def advance(
     Returns how many cells it wrote to `space.burned`, sources included, by their number on the
     unpadded grid. It leaves `space` ready for another run.
     """
-    front = _Front(ground, conditions, stencils, space)
+    return _advance(by_reference(_Front(ground, conditions, stencils, space)), sources, lead_m)
+
+
+@apart
+def _advance(front: _Front, sources: NDArray[np.int64], lead_m: float) -> int:
+    ground, conditions, space = front.ground, front.conditions, front.space
     for slot in range(MEMO_SIZE):
         space.memo[slot]["key"] = -1
     space.counters[_FREE], space.counters[_USED] = -1, 0
@@ -146,7 +152,8 @@ def _spread(
     began_s, ends_s = front.conditions.bounds_s[period], front.conditions.bounds_s[period + 1]
     level, middle = DRIFT_LEVELS / fire[0], DRIFT_LEVELS + 0.5
     drift = int(fire[1] * level + middle) * (2 * DRIFT_LEVELS + 1) + int(fire[2] * level + middle)
-    (spans, steps), clock_s, closes_s = front.stencils, front.space.clock_s, front.space.closes_s
+    spans, steps = front.stencils.spans, front.stencils.steps
+    clock_s, closes_s = front.space.clock_s, front.space.closes_s
     # Listed first, without a branch that the processor could not predict.
     open_steps, count = front.space.open_steps, np.uint64(0)
     for index in range(spans[np.uint64(drift), 0], spans[np.uint64(drift), 1]):
@@ -283,13 +290,7 @@ def _closing_s(closes_s: Floats32, cell: int, step: np.void) -> float:
 def _fire(front: _Front, cell: int, period: int) -> CellFire:
     kept = front.space.memo[np.uint64((cell + period * 20011) & (MEMO_SIZE - 1))]
     if kept["key"] != (period << 32) + cell:
-        kept["key"] = (period << 32) + cell
-        row, column = _row_column(front.ground.columns, cell)
-        fire = cell_fire(front.ground, front.conditions, row, column, period)
-        # The ellipse picks the stencil, whose index nothing else checks.
-        if not (_LEAST_S_M < fire[0] < _MOST_S_M and abs(fire[1]) + abs(fire[2]) < 2 * fire[0]):
-            raise InputError(_NO_RATE)
-        kept["a"], kept["w_x"], kept["w_y"], kept["kw_m"], kept["is_free"], kept["crowns"] = fire
+        _keep_fire(front, cell, period, kept)
     return (
         np.float64(kept["a"]),
         np.float64(kept["w_x"]),
@@ -298,6 +299,17 @@ def _fire(front: _Front, cell: int, period: int) -> CellFire:
         np.float64(kept["is_free"]),
         np.float64(kept["crowns"]),
     )
+
+
+@apart
+def _keep_fire(front: _Front, cell: int, period: int, kept: np.void) -> None:
+    kept["key"] = (period << 32) + cell
+    row, column = _row_column(front.ground.columns, cell)
+    fire = cell_fire(front.ground, front.conditions, row, column, period)
+    # The ellipse picks the stencil, whose index nothing else checks.
+    if not (_LEAST_S_M < fire[0] < _MOST_S_M and abs(fire[1]) + abs(fire[2]) < 2 * fire[0]):
+        raise InputError(_NO_RATE)
+    kept["a"], kept["w_x"], kept["w_y"], kept["kw_m"], kept["is_free"], kept["crowns"] = fire
 
 
 @inlined

@@ -7,7 +7,7 @@ import numpy as np
 from emberline.behaviour.fire import flame_length_m
 from emberline.behaviour.spotting import LEAST_EMBER_KW_M, far_ember_m
 from emberline.runtime.arrays import Floats, Floats32
-from emberline.runtime.compiled import kernel
+from emberline.runtime.compiled import lean_kernel
 from emberline.weather.periods import WeatherPeriods
 
 SURFACE, PASSIVE_CROWN, ACTIVE_CROWN = 1, 2, 3
@@ -39,17 +39,16 @@ def from_means(
         [ACTIVE_CROWN, PASSIVE_CROWN],
         SURFACE,
     )
-    spotting_m = _spotting_m(
-        np.ascontiguousarray(kw_m), weather.wind_speed_ms[periods], ember_reach
-    )
+    spotting_m = np.zeros(len(kw_m))
+    _fill_spotting(kw_m.copy(), weather.wind_speed_ms[periods], ember_reach, spotting_m)
     layers = flame_length_m(kw_m, crowning), kw_m, 60 * rate_ms, fire_type, spotting_m
     return PassingFire(*(np.asarray(layer, np.float32) for layer in layers))
 
 
-@kernel
-def _spotting_m(intensity_kw_m: Floats32, wind_ms: Floats, reach: float) -> Floats:
-    distance_m = np.zeros(len(wind_ms))
+@lean_kernel
+def _fill_spotting(
+    intensity_kw_m: Floats32, wind_ms: Floats, reach: float, distance_m: Floats
+) -> None:
     for cell in range(len(wind_ms)):
         if intensity_kw_m[cell] > LEAST_EMBER_KW_M:
             distance_m[cell] = far_ember_m(intensity_kw_m[cell], wind_ms[cell], reach)
-    return distance_m
