@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from emberline.api.spread import score as score
     from emberline.runtime.errors import InputError as InputError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _MODULES = {
     "api.landscapes": ("open_landscape",),
