@@ -1,10 +1,12 @@
 """What the server gives the map to draw besides the fire, and the styles that QGIS gets."""
 
+import base64
 import io
 import json
 import os
 import subprocess
 import zipfile
+import zlib
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -14,8 +16,10 @@ import rasterio
 import shapely
 from PIL import Image, ImageColor
 
+from emberline.geo.grid import MapGrid
 from emberline.geo.raster import write_raster
 from emberline.geo.vector import Shape
+from emberline.report.forecast_overlay import overlay
 from emberline.report.line_overlay import line_overlay
 from emberline.runtime.errors import InputError
 from emberline.spread.results.stored_forecast import StoredForecast
@@ -53,6 +57,21 @@ def test_a_barrier_is_passed_where_members_burn_on_both_sides(tmp_path, shape, p
     lines = shapely.from_geojson(json.dumps(found.stretches))
     south_to_north_m = np.nan_to_num(lines.bounds[3] - lines.bounds[1]) * 111_000
     assert south_to_north_m == pytest.approx(30 * rows, abs=31)
+
+
+def test_a_lone_burnt_cell_shows_where_a_pixel_holds_many(tmp_path):
+    grid = MapGrid(GRID.crs, GRID.transform, (40, 4000))
+    minutes = np.full(grid.shape, np.nan, np.float32)
+    minutes[np.arange(40), 101 * np.arange(40)] = np.arange(40)
+    tags = {"START_TIME": START, "END_TIME": START.replace("T13", "T14")}
+    layers = {"arrival": minutes, "arrival_early": minutes, "probability": np.sign(minutes + 1)}
+    for name, values in layers.items():
+        write_raster(tmp_path / f"{name}.tif", values, grid, grid, name="", tags=tags)
+    shown = overlay(StoredForecast(tmp_path))
+    layer = shown.layers["arrival"]
+    pixels = np.unique(np.frombuffer(zlib.decompress(base64.b64decode(layer.data)), "<u2"))
+    assert shown.width < grid.shape[1] / 3
+    assert pixels[:-1] * layer.step == pytest.approx(np.arange(40))
 
 
 def test_a_file_of_lines_keeps_its_widths_on_the_way_through_the_page(client, workspace):

@@ -1,23 +1,28 @@
 """A stored forecast as pixels that a web map can paint at any time of the run."""
 
 import base64
+import math
 import zlib
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from pydantic import BaseModel
 from rasterio.warp import Resampling
 
 from emberline.geo.geojson import as_features
+from emberline.geo.grid import MapGrid
 from emberline.geo.raster import warped
 from emberline.geo.vector import Shape
 from emberline.geo.web_mercator import covering, lon_lat_bounds
 from emberline.geo.windows import widened
 from emberline.report.maps import frame_around
 from emberline.report.spread_maps import ANIMATION_STEPS
+from emberline.runtime.arrays import Floats32
 from emberline.runtime.errors import InputError
 from emberline.runtime.parallel import map_in_order
 from emberline.spread.inputs.perimeters import read_areas
@@ -65,16 +70,15 @@ def overlay(forecast: StoredForecast) -> Overlay:
     steps |= dict.fromkeys(("arrival", "arrival_early"), forecast.duration_min / 60_000)
     rasters = {name: forecast.read(name, window) for name in steps if forecast.has(name)}
 
+    on_pixels = _pooling(window, pixels)
+
     def encoded(name: str) -> OverlayLayer:
         values = rasters[name]
         if name == "probability":
             values = np.where(values > 0, values, np.float32(np.nan))
-        pool = Resampling.min if name.startswith("arrival") else Resampling.max
-        pool = pool if pixels.cell_width_m > 0.7 * window.cell_width_m else Resampling.nearest
-        units = np.rint(warped(values, window, pixels, pool, np.nan) / steps[name]).clip(
-            0, NONE - 1
-        )
-        packed = zlib.compress(np.nan_to_num(units, nan=NONE).astype("<u2").tobytes(), 1)
+        pooled = on_pixels(values, np.fmin if name.startswith("arrival") else np.fmax)
+        units = np.fmin(np.rint(pooled / steps[name]).clip(0, NONE - 1), NONE)
+        packed = zlib.compress(units.astype("<u2").tobytes(), 1)
         return OverlayLayer(step=steps[name], data=base64.b64encode(packed).decode())
 
     if lacking := {"arrival", "arrival_early"} - rasters.keys():
@@ -99,6 +103,28 @@ def overlay(forecast: StoredForecast) -> Overlay:
         areas_ha=list((cells * window.cell_area_ha).round(2)),
         mean_ha=np.nansum(rasters["probability"], dtype=float) * window.cell_area_ha,
     )
+
+
+def _pooling(cells: MapGrid, pixels: MapGrid) -> Callable[[Floats32, np.ufunc], Floats32]:
+    """A pixel takes the cell under its centre, and each cell whose centre it holds.
+
+    No cell is lost, and two warps serve every layer.
+    """
+
+    def nearest(source: MapGrid, target: MapGrid) -> NDArray[np.int32]:
+        numbers = np.arange(math.prod(source.shape), dtype=np.int32).reshape(source.shape)
+        return warped(numbers, source, target, Resampling.nearest, -1).ravel()
+
+    cell_of, pixel_of = nearest(cells, pixels), nearest(pixels, cells)
+
+    def pooled(values: Floats32, pool: np.ufunc) -> Floats32:
+        flat = values.ravel()
+        result = np.where(cell_of < 0, np.float32(np.nan), flat[cell_of])
+        known = ~np.isnan(flat) & (pixel_of >= 0)
+        pool.at(result, pixel_of[known], flat[known])
+        return result
+
+    return pooled
 
 
 def _without_islands(path: Path) -> list[Shape]:
