@@ -21,7 +21,7 @@ from rasterio.crs import CRS
 
 from emberline.geo.grid import MapGrid
 from emberline.geo.raster import write_raster
-from emberline.web import jobs
+from emberline.web import jobs, open_files
 from emberline.web.guard import Access
 from emberline.web.routes import cameras
 from emberline.web.routes.forecasts import NewRun
@@ -111,6 +111,28 @@ def test_a_run_says_when_its_landscape_has_changed(client, workspace, name):
     assert not run["is_fresh"]
     assert run["warnings"][0].startswith(f"plain/{name} has changed")
     assert client.ask("landscape", path="plain")["stamp"] != stamp
+
+
+def test_a_forecast_reads_its_files_again_only_once_they_change(client, workspace, monkeypatch):
+    def area_ha():
+        return client.work("outlines", forecast(weather={"file": "wind.csv"}))["area_ha"]
+
+    def blow(speed_ms):
+        times = pd.date_range(START, periods=4, freq="h")
+        wind = pd.DataFrame({"time": times, "wind_speed_ms": speed_ms, "wind_from_deg": 270})
+        wind.to_csv(workspace / "wind.csv", index=False)
+
+    blow(2)
+    calm = area_ha()
+    with monkeypatch.context() as patch:
+        for opener in ("open_weather", "open_fuelled_landscape"):
+            patch.setattr(open_files, opener, lambda *_, **__: pytest.fail("It is read again."))
+        assert area_ha() == calm
+    blow(6)
+    assert (windy := area_ha()) > 2 * calm
+    with rasterio.open(workspace / "plain/fuel.tif", "r+") as file:
+        file.write(np.full((1, *GRID.shape), 181, np.int16))
+    assert area_ha() < windy / 10
 
 
 def test_the_demo_does_not_take_its_own_inputs_for_changed(client):

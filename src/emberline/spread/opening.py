@@ -1,7 +1,9 @@
 """From a forecast's settings to its inputs and its method."""
 
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from emberline.runtime.errors import InputError
 from emberline.runtime.in_memory import InMemory
@@ -9,12 +11,23 @@ from emberline.spread.asked_assets import asked_assets
 from emberline.spread.fire_source import read_fire
 from emberline.spread.forecast_inputs import ForecastInputs, open_fuelled_landscape
 from emberline.spread.forecasting import ForecastMethod
+from emberline.spread.landscape_source import LandscapeSource
 from emberline.spread.learned.edge_model import EdgeModel
 from emberline.spread.learned.model_file import Model, load_model
 from emberline.spread.learned.steering import default_model
 from emberline.spread.run_weather import WeatherSource, open_weather
 from emberline.spread.settings import Engine, GroundSettings, RunSettings, SpreadSettings
 from emberline.weather.zones import parse_zone
+
+
+class Openers(NamedTuple):
+    """A server gives its own, which keep what they have opened."""
+
+    landscape: Callable[..., LandscapeSource] = open_fuelled_landscape
+    weather: Callable[..., WeatherSource] = open_weather
+
+
+AFRESH = Openers()
 
 
 def read_model(settings: GroundSettings) -> Model | None:
@@ -61,15 +74,15 @@ def method_of(
 
 
 def weather_of(
-    settings: SpreadSettings, start: datetime, *, is_needed: bool = True
+    settings: SpreadSettings, start: datetime, openers: Openers = AFRESH, *, is_needed: bool = True
 ) -> WeatherSource:
     weather = settings.weather
     if settings.hotspots and weather.file is None:  # The order of dates is then theirs alone.
         weather = weather.model_copy(update={"options": weather.options.without("date_order")})
-    return open_weather(weather, start, settings.layers.crs, is_needed=is_needed)
+    return openers.weather(weather, start, settings.layers.crs, is_needed=is_needed)
 
 
-def open_inputs(settings: RunSettings) -> ForecastInputs:
+def open_inputs(settings: RunSettings, openers: Openers = AFRESH) -> ForecastInputs:
     """A forecast can do without fuel and weather if it is fought, or has a history."""
     crs, options = settings.layers.crs, settings.weather.options
     start = _on_local_clock(settings.start, options.timezone)
@@ -80,7 +93,7 @@ def open_inputs(settings: RunSettings) -> ForecastInputs:
     fire = fire.perhaps_at(settings.possible_starts)
     is_learned = settings.model != "none" and settings.engine == "front"
     can_do_without = is_learned and bool(settings.fought or settings.hotspots or fire.has_history)
-    landscape = open_fuelled_landscape(
+    landscape = openers.landscape(
         settings.landscape, settings.layers, settings.fuel, needs_fuel=not can_do_without
     )
     if settings.hotspots:
@@ -90,7 +103,7 @@ def open_inputs(settings: RunSettings) -> ForecastInputs:
         fire = with_hotspots(fire, settings.hotspots, landscape.grid, start, options.date_order)
     fire = fire.marked(landscape.grid, start, settings.active, settings.cold, crs)
     can_do_without &= settings.fought or fire.has_history
-    weather = weather_of(settings, start, is_needed=not can_do_without)
+    weather = weather_of(settings, start, openers, is_needed=not can_do_without)
     asked = asked_assets(settings, landscape.grid, settings.hours)
     return ForecastInputs(
         landscape,

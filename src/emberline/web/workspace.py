@@ -45,7 +45,7 @@ class Workspace:
             if _ADDRESS.search(str(name)):
                 raise NotFoundError(_NO_ADDRESSES)
             raise NotFoundError(f"The workspace has no {str(name)[:200]!r}. Upload it first.")
-        for link in filter(Path.is_symlink, _companions(path)):
+        for link in filter(Path.is_symlink, companions(path)):
             if not self._holds(link) or link.is_dir():
                 raise InputError(
                     f"{link} is a link to a folder, or out of the workspace. Put a copy there."
@@ -135,13 +135,13 @@ def changed_ns(file: Path) -> int:
     return max(status.st_mtime_ns, status.st_ctime_ns)
 
 
-def _companions(path: Path) -> Iterator[Path]:
+def companions(path: Path) -> Iterator[Path]:
     """What a reader may open besides `path`: a folder's files, or a file's sidecars."""
     if path.is_dir():
         for entry in path.iterdir():
             if not entry.name.startswith("."):
                 is_plain_folder = entry.is_dir() and not entry.is_symlink()
-                yield from _companions(entry) if is_plain_folder else [entry]
+                yield from companions(entry) if is_plain_folder else [entry]
         return
     stem = path.name.lower().partition(".")[0]
     for file in path.parent.iterdir():

@@ -16,7 +16,7 @@ from emberline.runtime.progress import Progress, silent
 from emberline.spread.forecasting import forecast
 from emberline.spread.idle_options import idle_in_forecast
 from emberline.spread.inputs.perimeters import DatedOutline
-from emberline.spread.opening import method_of, open_inputs
+from emberline.spread.opening import AFRESH, Openers, method_of, open_inputs
 from emberline.spread.outputs import write_forecast, write_outlines
 from emberline.spread.results.forecast import Forecast
 from emberline.spread.settings import (
@@ -78,10 +78,12 @@ def run_spread(
     *,
     threads: int | None = None,
     scheduler: str | None = None,
+    openers: Openers = AFRESH,
     progress: Progress = silent,
 ) -> SpreadRun:
     """Forecast a fire and, given `out`, write its folder."""
-    method, inputs = method_of(settings, settings.engine, threads, scheduler), open_inputs(settings)
+    method = method_of(settings, settings.engine, threads, scheduler)
+    inputs = open_inputs(settings, openers)
     fuel = fuel_at(settings.fuel, settings.weather.options, inputs.landscape.grid, inputs.start)
     inputs = replace(inputs, fuel=fuel)
     files = (*inputs.files, *settings.model_files)

@@ -20,6 +20,7 @@ from emberline.spread.results.isochrones import outline
 from emberline.spread.settings import Engine, RunSettings, SpreadSettings
 from emberline.weather.periods import parse_time
 from emberline.web.jobs import JobState
+from emberline.web.open_files import KEPT_OPEN
 from emberline.web.routes.needs import Body, Latitude, Longitude, TheJobs, TheWorkspace, confined
 from emberline.web.workspace import Workspace
 from emberline.workflows.demo import run_demo, run_demo_chain
@@ -113,7 +114,7 @@ def first_outline(request: ForecastRequest, workspace: TheWorkspace, jobs: TheJo
     settings = _settings(request, workspace).model_copy(update=_FIRE_ALONE)
 
     def work(progress: Progress) -> Outline:
-        forecast = run_spread(settings, progress=progress)
+        forecast = run_spread(settings, openers=KEPT_OPEN, progress=progress)
         grid = forecast.landscape.grid
         return Outline(
             headline=headline(forecast),
@@ -131,7 +132,7 @@ def forecast(request: ForecastRequest, workspace: TheWorkspace, jobs: TheJobs) -
     settings, out = _settings(request, workspace), workspace.new_path("runs")
 
     def work(progress: Progress) -> NewRun:
-        run_spread(settings, out, progress=progress)
+        run_spread(settings, out, openers=KEPT_OPEN, progress=progress)
         return NewRun(run=workspace.name(out))
 
     return jobs.start("Forecast", work)

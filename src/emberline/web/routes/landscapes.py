@@ -2,7 +2,7 @@
 
 import io
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
@@ -18,16 +18,15 @@ from emberline.runtime.errors import InputError
 from emberline.runtime.progress import Progress
 from emberline.sources.request import Request
 from emberline.sources.settings import FetchSettings
-from emberline.spread.forecast_inputs import open_fuelled_landscape
 from emberline.spread.inputs.assets import Assets, read_assets
 from emberline.spread.landscape_source import LandscapeSource, open_elevation
 from emberline.spread.layers import LandscapeLayers
 from emberline.spread.settings import FuelSettings
 from emberline.web.invalid import in_words
 from emberline.web.jobs import JobState
+from emberline.web.open_files import kept_landscape, stamp_of
 from emberline.web.routes.files import contents
 from emberline.web.routes.needs import Latitude, Longitude, Named, TheJobs, TheWorkspace, confined
-from emberline.web.workspace import changed_ns
 from emberline.workflows.fetch import run_fetch
 
 router = APIRouter(tags=["landscapes"])
@@ -61,10 +60,9 @@ class FetchedPlace(BaseModel):
 class _Asked:
     """A landscape as its files are now."""
 
+    source: LandscapeSource = field(compare=False)
     path: Path
     layers: str
-    fmd: Path | None
-    needs_fuel: bool
     stamp: int
 
 
@@ -79,24 +77,16 @@ def _asked(
         given = confined(LandscapeLayers.model_validate_json(layers), workspace)
     except ValidationError as error:
         raise InputError(f"layers.{in_words(error.errors())}") from error
-    custom = workspace.path(fmd) if fmd else None
-    files = [path, *(path.iterdir() if path.is_dir() else path.parent.glob("*.prj"))]
-    files += [file for file in (*vars(given).values(), custom) if isinstance(file, Path)]
-    stamp = max(map(changed_ns, filter(Path.exists, files)))
-    return _Asked(path, given.model_dump_json(), custom, needs_fuel, stamp)
-
-
-@lru_cache(maxsize=8)
-def _opened(asked: _Asked) -> LandscapeSource:
-    layers = LandscapeLayers.model_validate_json(asked.layers)
-    fuel = FuelSettings(fmd=asked.fmd)
-    return open_fuelled_landscape(asked.path, layers, fuel, needs_fuel=asked.needs_fuel)
+    fuel = FuelSettings(fmd=workspace.path(fmd) if fmd else None)
+    stamp = stamp_of(path, given, fuel)
+    source = kept_landscape(path, given, fuel, needs_fuel=needs_fuel)
+    return _Asked(source, path, given.model_dump_json(), stamp)
 
 
 @lru_cache(maxsize=2)
 def _assets(asked: _Asked, file: Path, stamp: int) -> Assets:
     crs = LandscapeLayers.model_validate_json(asked.layers).crs
-    return read_assets(file, _opened(asked).grid, crs).with_whole_roads()
+    return read_assets(file, asked.source.grid, crs).with_whole_roads()
 
 
 TheLandscape = Annotated[_Asked, Depends(_asked)]
@@ -106,7 +96,7 @@ _Degrees = Annotated[float, Query(ge=-360, le=360)]
 @router.get("/landscape")
 def landscape(asked: TheLandscape, workspace: TheWorkspace) -> LandscapeFacts:
     """Check a landscape, and say where it is."""
-    source = _opened(asked)
+    source = asked.source
     return LandscapeFacts(
         bounds=lon_lat_bounds(source.grid),
         shape=source.grid.shape,
@@ -139,7 +129,7 @@ def tile(
 ) -> Response:
     """A Web Mercator tile of 512 pixels, of the shaded relief or of the fuel."""
     picture = io.BytesIO()
-    landscape_tiles.tile(_opened(asked), kind, zoom, x, y).save(picture, "png", compress_level=1)
+    landscape_tiles.tile(asked.source, kind, zoom, x, y).save(picture, "png", compress_level=1)
     headers = {"Cache-Control": "private, max-age=60"}
     return Response(picture.getvalue(), headers=headers, media_type="image/png")
 
@@ -156,7 +146,7 @@ def places(
 ) -> PlaceOverlay:
     """The roads, buildings and names in one view of a landscape."""
     file = workspace.path(assets)
-    return place_overlay(_assets(asked, file, changed_ns(file)), (west, south, east, north))
+    return place_overlay(_assets(asked, file, stamp_of(file)), (west, south, east, north))
 
 
 @router.post("/fetch", status_code=202)
