@@ -1,64 +1,124 @@
-"""From a click in Chromium to the first outline on 1000² cells, alone and beside 20 clients."""
+"""From a click in Chromium to a forecast on 1000² cells, beside release 0.2.0 and 20 clients.
 
+Usage: python benchmarks/web_load.py [beside|crowd]
+"""
+
+import os
 import shutil
+import subprocess
+import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-from common import markdown_table
+from beside_release import RELEASE, Version
+from common import ROOT, print_table
 from everything_cases import PLACE, START
 from everything_inputs import made_up
 from playwright.sync_api import sync_playwright
-from web_speed import TOKEN, client_of, server
+from web_speed import TOKEN, client_of, cpu_s, server, wait_until_idle
 
 CLIENTS, CLICKS, HOURS = 20, 10, 12
-# Resolves with the milliseconds from the next click until the outline has been drawn.
-STOPWATCH = """() => { window.took = new Promise((done) => {
-    document.addEventListener("pointerdown", ({ timeStamp }) => {
-        const earlier = document.querySelector("path.first-outline");
-        const look = () => {
-            const outline = document.querySelector("path.first-outline");
-            if (!outline || outline === earlier) requestAnimationFrame(look);
-            else setTimeout(() => done(performance.now() - timeStamp));
-        };
-        look();
-    }, { once: true, capture: true });
-}) }"""
+# `took[part]` resolves with the milliseconds from the next click until that part is drawn anew.
+STOPWATCH = """() => {
+    const clicked = new Promise((done) =>
+        document.addEventListener("pointerdown", done, { once: true, capture: true }));
+    const drawn = (part, last = document.querySelector(part)) => new Promise(function look(done) {
+        if ([null, last].includes(document.querySelector(part)))
+            requestAnimationFrame(() => look(done));
+        else setTimeout(async () => done(performance.now() - (await clicked).timeStamp));
+    });
+    window.took = { outline: drawn("path.first-outline"), ensemble: drawn("canvas.fire") };
+}"""
+ON_SCREEN = """async ([lon, lat]) => {
+    const { map } = await import("./map.js");
+    const { x, y } = map.latLngToContainerPoint([lat, lon]);
+    const { left, top } = map.getContainer().getBoundingClientRect();
+    return [left + x, top + y];
+}"""
 
 
-def write_landscape(folder):
+def write_workspace(folder):
     """With grass in place of rock, so that every click lights a fire."""
     place = made_up.Place(*PLACE, 1000, 9)
-    made_up.write_landscape(folder, place)
+    made_up.write_landscape(folder / "land", place)
     fuel = made_up.layers(place)["fuel"]
     fuel[fuel == 99] = 102
-    place.write_raster(folder / "fuel.tif", fuel)
+    place.write_raster(folder / "land/fuel.tif", fuel)
+    made_up.weather(datetime.fromisoformat(START), 30, 3, 9).to_csv(folder / "station.csv")
+    return folder
 
 
-def set_up(page):
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+def ready_page(browser, client):
+    page = browser.new_page(viewport={"width": 1440, "height": 900})
+    page.goto(f"{client.base_url}?token={TOKEN}")
     page.select_option("#forecast-form [name=landscape]", "land")
     page.get_by_text("Weather file", exact=True).click()
     page.select_option("[name='weather.file']", "station.csv")
-    for name, value in {
-        "start": START[:16],
-        "timezone": f"UTC{START[16:]}",
-        "hours": HOURS,
-    }.items():
+    fields = {"start": START[:16], "timezone": f"UTC{START[16:]}", "hours": HOURS}
+    for name, value in fields.items():
         page.fill(f"#forecast-form [name={name}]", str(value))
     page.keyboard.press("Tab")
     page.wait_for_load_state("networkidle")
+    return page
 
 
-def click_s(page, random):
+def places(count, seed):
+    return (PLACE + np.random.default_rng(seed).uniform(-0.06, 0.06, (count, 2))).tolist()
+
+
+def click(page, place):
     page.get_by_text("Ignite", exact=True).click()
     page.evaluate(STOPWATCH)
-    box = page.locator("#map").bounding_box()
-    centre = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-    page.mouse.click(*(centre + random.uniform(-200, 200, 2)))
-    return page.evaluate("window.took") / 1000
+    page.mouse.click(*page.evaluate(ON_SCREEN, place))
+
+
+def seconds_to(page, part):
+    return page.evaluate(f"window.took.{part}") / 1000
+
+
+def side_by_side(clients):
+    """By version, each click's seconds to both results and of the server's CPU. They take turns."""
+    times = {name: [] for name in clients}
+    with chromium() as browser:
+        pages = {name: ready_page(browser, client) for name, client in clients.items()}
+        for place in places(CLICKS + 1, 9):
+            for name, page in pages.items():
+                before = cpu_s(pid := clients[name].pid)
+                click(page, place)
+                took = seconds_to(page, "outline"), seconds_to(page, "ensemble")
+                wait_until_idle(pid)
+                times[name].append((*took, cpu_s(pid) - before))
+    return times
+
+
+def beside(folder):
+    archive = subprocess.check_output(["git", "-C", ROOT, "archive", RELEASE, "src"])
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    versions = ("0.2.0", folder / "src", ()), ("this", ROOT / "src", ("--no-browser",))
+    with ExitStack() as servers:
+        clients = {}
+        for name, source, options in versions:
+            variables = os.environ | Version(source, folder / name).variables
+            workspace = write_workspace(folder / name / "workspace")
+            clients[name] = servers.enter_context(server(workspace, variables, options))
+        times = side_by_side(clients)
+    rows = [
+        (name, *(f"{figure:.2f}" for figure in (*first[:2], *np.median(rest, axis=0))))
+        for name, (first, *rest) in times.items()
+    ]
+    firsts = "first click: outline, s", "ensemble, s"
+    print_table(["version", *firsts, "later: outline, s", "ensemble, s", "CPU s"], rows)
 
 
 def as_the_page_does(address, ignition):
@@ -73,47 +133,37 @@ def as_the_page_does(address, ignition):
     return first_s, time.perf_counter() - began
 
 
-def measure(page, client, random):
-    times = {name: [] for name in ("first outline", "ensemble", "other request", "busy outline")}
-    for _ in range(CLICKS):
-        began = time.perf_counter()
-        times["first outline"].append(click_s(page, random))
-        page.wait_for_selector("#timeline")
-        times["ensemble"].append(time.perf_counter() - began)
-    ignitions = (PLACE + random.uniform(-0.08, 0.08, (CLIENTS, 2))).tolist()
-    with ThreadPoolExecutor(CLIENTS) as others:
-        running = [others.submit(as_the_page_does, client.base_url, at) for at in ignitions]
+def crowd(folder):
+    lists, outlines, own = [], [], iter(places(1000, 10))
+    with (
+        server(write_workspace(folder / "crowd")) as client,
+        chromium() as browser,
+        ThreadPoolExecutor(CLIENTS) as others,
+    ):
+        page = ready_page(browser, client)
+        running = [
+            others.submit(as_the_page_does, client.base_url, at) for at in places(CLIENTS, 9)
+        ]
         while not all(each.done() for each in running):
             for _ in range(10):
                 began = time.perf_counter()
-                client.ask("runs")
-                times["other request"].append(time.perf_counter() - began)
+                client.ask("kept")
+                lists.append(time.perf_counter() - began)
                 time.sleep(0.2)
-            times["busy outline"].append(click_s(page, random))
+            click(page, next(own))
+            outlines.append(seconds_to(page, "outline"))
     firsts, wholes = zip(*(each.result() for each in running), strict=True)
-    return {
-        "click to first outline": times["first outline"],
-        "click to 100 members on the map": times["ensemble"],
+    times = {
         f"{CLIENTS} clients at once: their first outlines": firsts,
         "their whole forecasts": wholes,
-        "meanwhile, the list of runs": times["other request"],
-        "meanwhile, click to first outline": times["busy outline"],
+        "meanwhile, the list of saved work": lists,
+        "meanwhile, click to first outline": outlines,
     }
-
-
-def main():
-    with tempfile.TemporaryDirectory() as workspace, sync_playwright() as playwright:
-        write_landscape(Path(workspace, "land"))
-        made_up.weather(datetime.fromisoformat(START), 30, 3, 9).to_csv(f"{workspace}/station.csv")
-        with server(workspace) as client:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 1440, "height": 900})
-            page.goto(f"{client.base_url}?token={TOKEN}")
-            set_up(page)
-            times = measure(page, client, np.random.default_rng(9))
     rows = [[name, f"{np.median(each):.2f}", f"{max(each):.2f}"] for name, each in times.items()]
-    print(markdown_table(["", "median, s", "slowest, s"], rows))
+    print_table(["", "median, s", "slowest, s"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in sys.argv[1:] or ("beside", "crowd"):
+            {"beside": beside, "crowd": crowd}[part](Path(scratch))
