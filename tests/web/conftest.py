@@ -1,4 +1,6 @@
+import select
 import shutil
+import socket
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -20,6 +22,14 @@ def workspace(tmp_path):
 def client(workspace):
     with served(workspace) as client:
         yield client
+
+
+@pytest.fixture
+def uncalled():
+    """The host and port of a listener. The test fails if anything connects to it."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        yield f"127.0.0.1:{listener.getsockname()[1]}"
+        assert not select.select([listener], [], [], 0)[0]
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 """Telling the Forecast page about a fire, in Chromium: by keyboard, from files, and wrongly."""
 
-import io
 import re
 
 import numpy as np
@@ -13,6 +12,7 @@ from playwright.sync_api import expect
 
 from emberline.geo.grid import MapGrid
 
+from ..detect.test_streams import answer, http_server, jpeg
 from .browsing import (
     PHONE,
     check_page,
@@ -23,7 +23,7 @@ from .browsing import (
     set_west_wind,
     shown_run,
 )
-from .serving import GRID, forecast, place, ring, shapes_at, write_plain
+from .serving import GRID, forecast, place, ring, served, shapes_at, write_plain
 
 FORM = "#forecast-form"
 WIND = "weather.wind_speed_ms"
@@ -211,25 +211,24 @@ def test_threats_a_crossed_line_and_the_briefing_are_shown_on_a_phone(page, clie
     expect(page.locator("#line-verdict")).to_contain_text("% of members the fire gets past a line")
 
 
-def test_the_online_map_is_asked_for_only_while_it_is_turned_on(browser, client):
-    asked, tile = [], io.BytesIO()
-    Image.new("RGB", (256, 256), "white").save(tile, "png")
+def test_the_online_map_is_asked_for_only_while_it_is_turned_on(browser, workspace, monkeypatch):
+    asked, tile = [], jpeg(Image.new("RGB", (256, 256), "white"))
 
-    def answer(route):
-        asked.append(route.request)
-        route.fulfill(body=tile.getvalue(), content_type="image/png")
+    def serve(request):
+        asked.append((request.path, request.headers["Referer"]))
+        answer(request, 200, tile)
 
-    with browser.new_context() as context:
-        context.route(lambda url: not url.startswith("http://127.0.0.1:"), answer)
-        page = context.new_page()
-        page.goto(str(client.base_url))
-        open_plain(page)
-        assert asked == []
-        page.check("#show-base-map")
-        expect(page.locator(".leaflet-base-pane .leaflet-tile-loaded").first).to_be_attached()
-        expect(page.get_by_role("link", name="© OpenStreetMap contributors")).to_be_in_viewport()
-        for request in asked:
-            assert re.fullmatch(r"https://tile\.openstreetmap\.org/\d+/\d+/\d+\.png", request.url)
-            assert request.headers["referer"] == f"{client.base_url}/"
-        page.uncheck("#show-base-map")
-        expect(page.locator(".leaflet-base-pane img")).to_have_count(0)
+    with http_server(do_GET=serve) as host, browser.new_page() as page:
+        monkeypatch.setenv("EMBERLINE_BASE_MAP_URL", f"http://{host}/{{z}}/{{x}}/{{y}}.jpg")
+        monkeypatch.setenv("EMBERLINE_BASE_MAP_CREDIT", "© The county")
+        with served(workspace) as client:
+            page.goto(str(client.base_url))
+            open_plain(page)
+            assert asked == []
+            page.check("#show-base-map")
+            expect(page.locator(".leaflet-base-pane .leaflet-tile-loaded").first).to_be_attached()
+            expect(page.get_by_text("© The county")).to_be_in_viewport()
+            for path, referrer in asked:
+                assert re.fullmatch(r"(/\d+){3}\.jpg", path) and referrer == f"{client.base_url}/"
+            page.uncheck("#show-base-map")
+            expect(page.locator(".leaflet-base-pane img")).to_have_count(0)

@@ -111,7 +111,7 @@ def test_no_route_takes_a_path_outside_the_workspace(client, workspace, outside)
     assert client.ask("files")["landscapes"] == ["plain"]
 
 
-def test_no_setting_takes_a_path_outside_the_workspace(client, outside):
+def test_no_setting_takes_a_path_outside_the_workspace(client, outside, uncalled):
     far = str(outside / "secret.csv")
     changes = [
         *({name: far} for name in ("landscape", "ignition", "burnt", "barriers", "model")),
@@ -128,7 +128,7 @@ def test_no_setting_takes_a_path_outside_the_workspace(client, outside):
         ("outlooks", {"stations": far}),
         ("outlooks", {"stations": "plain/dem.tif", "history": str(outside)}),
         ("scans", {"path": far}),
-        ("watches", {"source": "rtsp://127.0.0.1:1/camera"}),
+        ("watches", {"source": f"rtsp://{uncalled}/camera"}),
         ("watches", {"source": "plain", "cross": far}),
     ]
     for route, body in [*(("runs", forecast(**change)) for change in changes), *others]:

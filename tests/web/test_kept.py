@@ -132,8 +132,8 @@ def test_marks_follow_their_alerts_when_old_lines_are_moved_away(client, workspa
     assert {each["alert"]: each["acknowledged"] for each in listed} == {1: False, 2: True}
 
 
-def test_a_cameras_address_is_not_repeated(client):
-    assert "s3cret" not in client.refusal("watches", {"source": "rtsp://u:s3cret@127.0.0.1:1/a"})
+def test_a_cameras_address_is_not_repeated(client, uncalled):
+    assert "s3cret" not in client.refusal("watches", {"source": f"rtsp://u:s3cret@{uncalled}/a"})
 
 
 def test_a_camera_is_down_until_each_fault_is_mended_and_when_its_watch_falls_silent(tmp_path):

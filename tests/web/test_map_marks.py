@@ -109,16 +109,18 @@ def test_a_view_has_only_its_own_roads_and_names(client, workspace):
     assert not any(view((100, 60), (60, 100)).values())
 
 
-def test_only_the_page_may_load_pictures_and_only_from_the_base_map(workspace, monkeypatch):
+def test_only_the_page_may_load_pictures_and_only_from_the_base_map(
+    workspace, monkeypatch, uncalled
+):
     def picture_sources(route):
         with served(workspace) as client:
             policy = client.get(route).headers["Content-Security-Policy"]
         assert policy.count("http") <= 1
         return policy.partition("img-src ")[2].partition(";")[0].split()[2:]
 
-    monkeypatch.setenv("EMBERLINE_BASE_MAP_URL", "http://127.0.0.1:9/tiles/{z}/{y}/{x}?key=k")
+    monkeypatch.setenv("EMBERLINE_BASE_MAP_URL", f"http://{uncalled}/{{z}}/{{y}}/{{x}}?key=k")
     monkeypatch.setenv("EMBERLINE_BASE_MAP_CREDIT", "The county")
-    assert (picture_sources("/"), picture_sources("/api/files")) == (["http://127.0.0.1:9"], [])
+    assert (picture_sources("/"), picture_sources("/api/files")) == ([f"http://{uncalled}"], [])
     monkeypatch.setenv("EMBERLINE_BASE_MAP_URL", "none")
     assert picture_sources("/") == []
 
