@@ -52,7 +52,9 @@ class Lookout:
         if seen.is_turning:
             return _unplaced(camera, "The camera turns between views, so its heading is not known.")
         mask = seen.detection.mask(alert.box.kind)
-        base = find_base(seen.frame.picture, alert.box, mask, self._before(alert))
+        base = find_base(
+            seen.frame.picture, alert.box, mask, self._before(alert), alert.first_bounds
+        )
         sight = sight_through(self.pose, base.pixel, base.error_px, alert.size)
         if _leaves_picture(base.pixel, alert.size):
             return _unplaced(

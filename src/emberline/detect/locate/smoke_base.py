@@ -2,6 +2,7 @@
 
 The detector's mask says which smoke is meant. An earlier frame of the same view then shows just
 which pixels that smoke has veiled, and the plume's foot is their lowest, most upwind corner.
+How it has spread since its first sighting tells upwind from downwind better than its shape does.
 Where flames show there, they mark the fire better still.
 """
 
@@ -22,6 +23,9 @@ _SWAY_PX = 4
 _VEILED = 0.3
 # For a plume that lies flat, a pixel upwind counts as much as this many pixels lower.
 _UPWIND = 0.8
+# Boxes' sides wander by this share of the picture. A plume that spreads more outweighs any shape.
+_ROUGH_EDGES, _DRIFT_WEIGHT = 0.025, 3.0
+_OTHER_END = 0.4
 # The share of a plume that is its foot.
 _FOOT_SHARE = 0.02
 # In a single frame, smoke differs from the ground by at least this share of what thick smoke does.
@@ -38,8 +42,14 @@ class Base(NamedTuple):
     flames: bool = False
 
 
-def find_base(picture: Image.Image, box: Box, mask: Mask, before: Image.Image | None) -> Base:
-    """`mask` is the detector's, and `before` the same view before the smoke was seen."""
+def find_base(
+    picture: Image.Image,
+    box: Box,
+    mask: Mask,
+    before: Image.Image | None,
+    first_bounds: Rectangle | None = None,
+) -> Base:
+    """`mask` is the detector's, and `before` the same view before the smoke was first seen."""
     side = max(picture.size)
     around = np.clip(box.bounds.grown(0.05 * side), 0, picture.size * 2)
     x0, y0, x1, y1 = around.astype(int).tolist()
@@ -53,17 +63,19 @@ def find_base(picture: Image.Image, box: Box, mask: Mask, before: Image.Image | 
         return Base(box.base, (0.03 * side, 0.01 * side))
     now = cut(picture)
     earlier = _matched(cut(before), now, ground) if before else None
-    (x, y), (across, up), flames = _base_in(now, earlier, marked, ground, side / step)
+    drift = _drift(first_bounds or box.bounds, box.bounds, picture.size)
+    (x, y), (across, up), flames = _base_in(now, earlier, marked, ground, side / step, drift)
     return Base((x0 + step * x, y0 + step * y), (step * across, step * up), flames)
 
 
 def _base_in(
-    now: Floats32, before: Floats32 | None, marked: Mask, ground: Mask, side: float
+    now: Floats32, before: Floats32 | None, marked: Mask, ground: Mask, side: float, drift: float
 ) -> Base:
     """In a crop's own pixels, of which the whole picture is `side` long."""
     veiled = None if before is None else _veiled(now, before, marked, ground)
     plume = _smoke_coloured(now, marked, ground) if veiled is None else veiled
-    lean = float(np.clip(_lean(marked) + _lean(plume), -1, 1))
+    leaning = float(np.clip(_lean(marked) + _lean(plume), -1, 1)) + _DRIFT_WEIGHT * drift
+    lean = min(max(leaning, -1), 1)
     (x, y, width), (rough_x, rough_y, _) = _foot(plume, lean), _foot(marked, lean)
     spots = np.argwhere(_flames(now, before, marked, ground))[:, ::-1] + 0.5
     spots = spots[np.hypot(*((spots - (x, y)) * (1, 2)).T) < 0.1 * side]
@@ -72,6 +84,11 @@ def _base_in(
         return Base((x, y), (math.hypot(2, across / 2), math.hypot(1.5, up / 2)), flames=True)
     # The more that the plume and the mask disagree, the less sure is either.
     across = math.hypot(3, width / 4, (x - rough_x) / 3)
+    # A plume that lies flat may rise from its other end, unless it has been seen to spread.
+    other_x = _foot(plume, -lean)[0]
+    across = math.hypot(
+        across, _OTHER_END * (x - other_x) * math.exp(-(max(leaning * lean, 0) ** 2))
+    )
     if veiled is None:
         return Base((x, y), (math.hypot(across, 0.018 * side), math.hypot(3, (y - rough_y) / 3)))
     return Base((x, y), (across, 1.5))
@@ -159,6 +176,14 @@ def _matched(before: Floats32, now: Floats32, ground: Mask) -> Floats32:
     )
     matched: Floats32 = padded[top : top + now.shape[0], left : left + now.shape[1]]
     return matched
+
+
+def _drift(first: Rectangle, now: Rectangle, size: tuple[int, int]) -> float:
+    """Near 1 if the smoke has spread only to the right, and near -1 if only to the left."""
+    if first.x0 <= 0 or first.x1 >= size[0]:
+        return 0
+    left, right = max(first.x0 - now.x0, 0) ** 2, max(now.x1 - first.x1, 0) ** 2
+    return (right - left) / (right + left + (_ROUGH_EDGES * max(size)) ** 2)
 
 
 def _lean(plume: Mask) -> float:

@@ -23,7 +23,10 @@ FIRE_REACH = 0.08
 
 @dataclass(frozen=True)
 class Alert:
-    """`number` counts the fires of one watch, from 1. `time` is None where no clock is known."""
+    """`number` counts the fires of one watch, from 1. `time` is None where no clock is known.
+
+    `first_bounds` are those of the fire's first sighting.
+    """
 
     number: int
     frame: str | int
@@ -32,6 +35,7 @@ class Alert:
     first_seen_s: float
     box: Box
     size: tuple[int, int]
+    first_bounds: Rectangle | None = None
 
     def record(self) -> dict[str, object]:
         """As one line of the alert file."""
@@ -61,6 +65,7 @@ class Sighting(NamedTuple):
 @dataclass
 class _Track:
     extent: Rectangle
+    first_bounds: Rectangle
     first_s: float
     last_s: float
     latest: Sighting
@@ -116,6 +121,7 @@ class Tracker:
         scale = self._size[0] / was[0], self._size[1] / was[1]
         for track in self._tracks:
             track.extent = track.extent.scaled(*scale)
+            track.first_bounds = track.first_bounds.scaled(*scale)
             track.alerted = track.alerted and _scaled(track.alerted, *scale)
             track.misses += is_learned or not track.latest.is_slow
         sighted = [(self._follow(each, now_s, side), each) for each in sightings]
@@ -126,14 +132,15 @@ class Tracker:
                 track.alerted = known[0].alerted if known else box
                 if not known:
                     when = (frame.name, frame.time, now_s, track.first_s)
-                    alerts.append(Alert(next(self._numbers), *when, box, frame.picture.size))
+                    where = (box, frame.picture.size, track.first_bounds)
+                    alerts.append(Alert(next(self._numbers), *when, *where))
         return alerts
 
     def _follow(self, sighting: Sighting, now_s: float, side: int) -> _Track:
         bounds = sighting.box.bounds
         near = [track for track in self._tracks if _reaches(track, bounds, side)]
         if not near:
-            near = [_Track(bounds, now_s, -math.inf, sighting)]
+            near = [_Track(bounds, bounds, now_s, -math.inf, sighting)]
             self._tracks += near
         track = max(near, key=lambda track: (bool(track.alerted), track.sightings))
         # Hints neither widen a known fire nor keep it alive, or it would come to hide others.
