@@ -49,7 +49,7 @@ def enlarged(name, part):
 
 
 def lone_frames(name, part):
-    """Lookout frames judged one by one. The fires are divided as in `watch_skill.py`."""
+    """Lookout frames judged one by one. A checksum of its name sets a third of the fires aside."""
     table = pd.read_csv(DATA / "lookouts" / name / "labels.csv")
     held = table.fire.map(lambda fire: zlib.crc32(fire.encode()) % 3 == 0)
     table, counts = table[held == (part == "report")], []

@@ -1,6 +1,6 @@
 """Rebuild the default detector, and the watch's model of change, from rendered pictures alone.
 
-Run in a clone, with the extras synth and train:
+Run in a clone, with the extras synth and train, and PyTorch 2.9 or later:
     python scripts/train_default_detector.py WORK_DIR [OUT.onnx]
 With OUT, only the detector is made, and the shipped files stay as they are.
 Finished steps are kept in WORK_DIR, so a stopped run goes on. No photograph is read.

@@ -19,16 +19,20 @@ class Camera:
         self._shimmer, self._sharpen = between(rng, 0.03, 0.5), rng.uniform(-0.5, 1.2)
         self._quality = int(rng.choice([50, 65, 75, 75, 75, 85, 92, 98]))
         self._grey = rng.random() < (0.5 if night else 0.08)
+        self._exposure, self._speckle = between(rng, 0.85, 1.6), between(rng, 0.1, 1.5)
+        # Exposure also steps, as when the sun goes in.
+        self._step_from, self._step = rng.uniform(0, 40), float(np.exp(rng.normal(0, 0.25)))
         # Focus hunts, and the picture may change its size.
         self._blurred_from = rng.uniform(0, 15) if rng.random() < 0.06 else np.inf
 
     def levels(self, light):
         light = light.mean(axis=0, keepdims=True) if self._grey else light
-        return 255 * light.clip(1e-4, 1) ** self._gamma
+        return 255 * (self._exposure * light).clip(1e-4, 1) ** self._gamma
 
     def picture(self, light, minute):
         rng = self._rng
         gain = float(np.exp(rng.normal(0, self._jitter) + np.clip(self._fade * minute, -0.7, 0.4)))
+        gain *= self._step if minute > self._step_from else 1
         levels = self.levels(light * (gain * tint(rng, self._jitter / 4)))
         for axis in (1, 2):
             shift = float(np.clip(rng.normal(0, self._shake), -0.6, 0.6))
@@ -40,6 +44,9 @@ class Camera:
         sharpen = -0.8 if minute > self._blurred_from else self._sharpen / 2
         levels += detail * (sharpen + self._shimmer * shimmer)
         levels += self.noise * grain * (1.2 - levels[0] / 255) * (levels[0] < 254)
+        if not self._grey:
+            blots = rng.standard_normal((3, len(grain) // 4, grain.shape[1] // 4), np.float32)
+            levels += self._speckle * (blots - blots.mean(axis=0)).repeat(4, 1).repeat(4, 2)
         pixels = np.broadcast_to(levels + 0.5, light.shape).clip(0, 255).astype(np.uint8)
         stored = io.BytesIO()
         Image.fromarray(pixels.transpose(1, 2, 0)).save(stored, "JPEG", quality=self._quality)

@@ -25,9 +25,12 @@ def mast(rng, land):
     """A pole, a lattice or a broad structure, with sway and hard shadows that creep over it."""
     x, width = rng.uniform(0, WIDTH), between(rng, 0.5, 120)
     top, lean = rng.uniform(-40, 60), rng.normal(0, 0.08)
-    holes, marks = Noise(rng, 1)(X / 12, Y / 12) + rng.uniform(-0.6, 3), Noise(rng, 2.6)
+    holes, marks = (
+        Noise(rng, 1)(X / 12, Y / 12) + rng.uniform(-0.6, 5),
+        Noise(rng, rng.choice([2.6, 4])),
+    )
     paint = between(rng, 0.03, 0.9) * tint(rng, 0.15) * np.exp(0.3 * marks(X / 8, Y / 30))
-    sway, creep, size = between(rng, 0.03, 0.8), rng.normal(0, 0.8, 2), between(rng, 8, 70)
+    sway, creep, size = between(rng, 0.03, 0.8), rng.normal(0, 1.3, 2), between(rng, 8, 70)
     hardness, shade = between(rng, 1.5, 10), rng.uniform(0.08, 0.4)
 
     def over(light, minute):
@@ -115,6 +118,45 @@ def flare(rng, land):
     return over
 
 
+def dirt(rng, land):
+    """Specks on the lens, out of focus, which keep their shapes as the sun lights them up."""
+    radius, edge = between(rng, 1.5, 9), between(rng, 1.2, 6)
+    specks = sum(
+        between(rng, 0.2, 1) * step(edge * (1 - _blob(rng, radius * rng.uniform(0.7, 1.3))()))
+        for _ in range(rng.integers(1, 5))
+    )
+    shine = specks * between(rng, 0.01, 0.3) * tint(rng, rng.choice([0.05, 0.25]))
+    swell, when, twinkle = rng.normal(0.1, 0.4), rng.uniform(0, 14), rng.uniform(0, 0.3)
+
+    def over(light, minute):
+        lit = (1 + np.tanh(swell * (minute - when))) * np.exp(rng.normal(0, twinkle))
+        return light + shine * float(lit)
+
+    return over
+
+
+def glare(rng, land):
+    """The sun's own blaze, which creeps and throbs behind thin cloud."""
+    reach, paint = _blob(rng, between(rng, 25, 90)), between(rng, 0.2, 3) * tint(rng, 0.05)
+    pace, throb = rng.normal(0, 0.8, 2), between(rng, 0.02, 0.3)
+    veil = Noise(rng, 2)
+
+    def over(light, minute):
+        blaze = np.exp(-2 * reach(*(pace * minute).tolist()))
+        return light + paint * blaze * np.exp(throb * veil(X / 150, Y / 150, 0.25 * minute))
+
+    return over
+
+
+def hood(rng, land):
+    """The dark rim of a fisheye, or the housing, across a corner or a side."""
+    angle, soft = rng.uniform(0, 2 * np.pi), between(rng, 2, 40)
+    inward = float(np.cos(angle)) * (X - WIDTH / 2) + float(np.sin(angle)) * (Y - HEIGHT / 2)
+    cover = step((inward - rng.uniform(20, 60)) / soft)
+    paint = between(rng, 0.003, 0.08) * tint(rng, 0.15)
+    return lambda light, minute: light + cover * (paint - light)
+
+
 def glints(rng, land, night=False):
     """Roofs and water that catch the sun, or lamps that come on, blink and light the haze."""
     lamps = []
@@ -174,12 +216,15 @@ def caption(rng, land):
 
 
 CHANCES = [
-    (mast, 0.2),
+    (mast, 0.17),
     (foliage, 0.15),
-    (passers, 0.22),
-    (arrival, 0.17),
+    (passers, 0.18),
+    (arrival, 0.14),
     (drops, 0.04),
-    (flare, 0.13),
+    (flare, 0.11),
+    (dirt, 0.1),
+    (glare, 0.06),
+    (hood, 0.1),
     (glints, 0.1),
     (caption, 0.04),
 ]

@@ -20,7 +20,7 @@ class Land:
 
     def __init__(self, rng):
         horizons = rng.uniform([12, -70, 86], [80, 12, 260])
-        self.horizon = float(rng.choice(horizons, p=[0.62, 0.26, 0.12]))
+        self.horizon = float(rng.choice(horizons, p=[0.6, 0.24, 0.16]))
         self.has_ground = self.horizon < HEIGHT - 10
         self.level = self.horizon + rng.normal(0, 0.05) * (X - WIDTH / 2)
         count = rng.integers(2, 8)
@@ -82,7 +82,7 @@ class Clouds:
     """A sheet overhead, heaps along the horizon, or a few small ones that form and melt."""
 
     def __init__(self, rng, land):
-        self._noise, self._shade = Noise(rng, rng.choice([1.4, 1.6, 2, 2.3])), Noise(rng, 1.8)
+        self._noise, self._shade = Noise(rng, rng.choice([1, 1.4, 1.6, 2, 2.3])), Noise(rng, 1.8)
         up, kind = (land.level - Y).clip(-5), rng.choice(["sheet", "heaps", "few"])
         lift = max(land.horizon - 70, 0)
         size = between(rng, 8, 40) if kind == "heaps" else between(rng, 20, 90)
@@ -97,8 +97,8 @@ class Clouds:
             ) * self._y
             self._bar = self._bar + np.exp(-up / between(rng, 2, 15))
         self._drift = rng.normal(0, between(rng, 0.2, 9) / size, 2) * (1, 0.4)
-        self._boil, self._growth = between(rng, 0.01, 0.3), rng.normal(0, 0.03)
-        self._edge, self._opacity = between(rng, 0.25, 5), min(between(rng, 0.2, 2), 1)
+        self._boil, self._growth = between(rng, 0.01, 0.3), rng.normal(0, between(rng, 0.015, 0.12))
+        self._edge, self._opacity = between(rng, 0.25, 5), min(between(rng, 0.1, 2), 1)
         self._colour = tint(rng, 0.04) * colour(1.03, 1, 1) * between(rng, 0.35, 1.4)
         self._contrast = rng.uniform(0, 0.35)
 

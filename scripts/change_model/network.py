@@ -7,13 +7,20 @@ from torch.nn import functional
 from emberline.detect.watch.background import PLANES
 
 
-def _layer(inputs, outputs, stride=1, dilation=1, side=3):
-    padding = dilation * ((side - 1) // 2)
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, side, stride, padding, dilation, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True),
-    )
+class _Layer(nn.Module):
+    """Its kernels are kept as a matrix, which is what Muon optimises."""
+
+    def __init__(self, inputs, outputs, stride=1, dilation=1, side=3):
+        super().__init__()
+        self._shape, self._adds = (outputs, side, side, inputs), (inputs, stride) == (outputs, 1)
+        self._steps = stride, dilation * ((side - 1) // 2), dilation
+        self.kernels = nn.Parameter(nn.init.orthogonal_(torch.empty(outputs, side**2 * inputs)))
+        self.norm = nn.BatchNorm2d(outputs)
+
+    def forward(self, maps):
+        kernels = self.kernels.view(self._shape).permute(0, 3, 1, 2)
+        found = self.norm(functional.conv2d(maps, kernels, None, *self._steps)).relu_()
+        return maps + found if self._adds else found
 
 
 class ChangeNetwork(nn.Module):
@@ -21,11 +28,11 @@ class ChangeNetwork(nn.Module):
 
     def __init__(self):
         super().__init__()
-        self.fine = nn.Sequential(_layer(PLANES, 24, 2, side=4), _layer(24, 32, 2), _layer(32, 32))
-        self.middle = nn.Sequential(_layer(32, 64, 2), _layer(64, 64))
-        self.coarse = nn.Sequential(_layer(64, 80, 2), _layer(80, 80), _layer(80, 64, dilation=2))
-        self.back = _layer(64, 32)
-        self.head = nn.Sequential(_layer(32, 16), nn.Conv2d(16, 1, 1))
+        self.fine = nn.Sequential(_Layer(PLANES, 32, 2, side=4), _Layer(32, 48, 2), _Layer(48, 48))
+        self.middle = nn.Sequential(_Layer(48, 64, 2), _Layer(64, 64), _Layer(64, 64))
+        self.coarse = nn.Sequential(_Layer(64, 96, 2), _Layer(96, 96), _Layer(96, 64, dilation=2))
+        self.back = _Layer(64, 48)
+        self.head = nn.Sequential(_Layer(48, 16), nn.Conv2d(16, 1, 1))
         nn.init.constant_(self.head[1].bias, -4)
 
     def forward(self, planes):

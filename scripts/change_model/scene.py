@@ -14,12 +14,12 @@ class Scene:
         self._land = land = Land(rng)
         cloudy = rng.random() < (0.45 if land.has_ground else 0.9)
         self._clouds = [Clouds(rng, land) for _ in range(rng.integers(1, 3) if cloudy else 0)]
-        self._shadows = Shadows(rng, land) if rng.random() < (0.55 if cloudy else 0.15) else None
+        self._shadows = Shadows(rng, land) if rng.random() < (0.6 if cloudy else 0.2) else None
         self._fog = Fog(rng, land) if land.has_ground and rng.random() < 0.1 else None
         self._sunspots = clutter.sunspots(rng, land) if rng.random() < 0.2 else None
         self._things = [make(rng, land) for make, odds in clutter.CHANCES if rng.random() < odds]
         self._plume = None
-        if land.has_ground and rng.random() < (0.1 if night else 0.65):
+        if land.has_ground and rng.random() < (0.1 if night else 0.72):
             lit = minutes[-1] - rng.uniform(3, 12) * max(minutes[1], 0.7)
             lit = max(lit, 0) if rng.random() < 0.88 else -rng.uniform(1, 12)
             self._plume = Plume(rng, land, lit, minutes[-1])

@@ -20,9 +20,9 @@ _PLAIN = 12
 def examples(seed):
     """Planes and labels, of the last frames of a few scenes that make up one camera's view."""
     rng = np.random.default_rng(seed)
-    night = rng.random() < 0.08
+    night = rng.random() < 0.07
     step_minutes = float(rng.choice([0.5, 1, 2, 4], p=[0.12, 0.62, 0.21, 0.05]))
-    minutes = (step_minutes * np.arange(rng.choice([6, 9, 13, 18]))).tolist()
+    minutes = (step_minutes * np.arange(rng.choice([6, 9, 13, 20]))).tolist()
     camera, scenes = Camera(rng, night), [Scene(rng, minutes, night) for _ in range(SCENES)]
     chosen = rng.choice(np.arange(1, len(minutes))[-9:], FRAMES_OF_EACH, replace=False)
     for number, minute in enumerate(minutes):

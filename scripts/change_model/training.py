@@ -12,8 +12,8 @@ from emberline.detect.watch.background import PLANES
 from emberline.detect.watch.change import CELL_PX
 from emberline.runtime.atomic import working_file
 
-PARTS, VIEWS_OF_PART = 24, 100
-STEPS, BATCH = 7000, 32
+PARTS, VIEWS_OF_PART = 30, 100
+STEPS, BATCH = 12_000, 32
 # Planes of one number are scaled together.
 _ALIKE = [0, 1, 1, 2, 1, 1, 2, 2, 3, 2, 4, 4]
 
@@ -51,21 +51,27 @@ def batch_of(parts, rng):
     return planes.permute(0, 3, 1, 2), labels == SMOKE, labels == CLEAR
 
 
-def fit(network, parts, steps, rate=6e-3):
+def fit(network, parts, steps, rate=0.01):
     rng, losses = np.random.default_rng(0), []
-    network = network.to(memory_format=torch.channels_last).train()
-    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.1)
+    kernels, others = (
+        [each for each in network.train().parameters() if (each.ndim == 2) == is_matrix]
+        for is_matrix in (True, False)
+    )
+    optimisers = [
+        torch.optim.Muon(kernels, rate, weight_decay=0.03, momentum=0.9, ns_steps=4),
+        torch.optim.AdamW(others, rate, weight_decay=0),
+    ]
     for step in range(1, steps + 1):
         planes, smoke, clear = batch_of(parts, rng)
         with torch.autocast("cpu", torch.bfloat16):
             odds = network(planes)
         loss = loss_of(odds.float(), smoke, clear)
-        optimiser.zero_grad()
+        network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2)
-        optimiser.step()
-        schedule.step()
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = rate * min(step / 100, 1 - step / steps)
+            optimiser.step()
         losses.append(loss.item())
         if step % 250 == 0:
             print(f"Step {step} of {steps}: loss {np.mean(losses[-250:]):.3f}", flush=True)

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 import timm
 import torch
@@ -16,6 +17,8 @@ from emberline.detect.models import DEFAULT_MODEL, one_core_session
 from emberline.detect.pictures import read_picture
 from emberline.detect.presets import DINOV2
 from emberline.detect.scanning import scan_files
+from emberline.detect.watch.background import PLANES
+from emberline.detect.watch.change import CHANGE_MODEL
 from emberline.workflows.synth_dataset import make_dataset
 
 WITHOUT_TORCH = """
@@ -149,6 +152,24 @@ def test_the_rebuild_runs_on_todays_code(scripts, tmp_path, monkeypatch):
     burning, calm = (rebuilt.detect(tmp_path / f"pictures/images/{n}.png") for n in (1, 0))
     assert rebuilt.card.trained_on == "8 rendered pictures"
     assert burning.probabilities["flame"] > calm.probabilities["flame"]
+
+
+@pytest.mark.skipif(not hasattr(torch.optim, "Muon"), reason="The script needs PyTorch 2.9.")
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_the_model_of_change_is_rebuilt_with_the_shipped_layers(scripts, tmp_path, monkeypatch):
+    from change_model import training
+
+    for name, value in {"PARTS": 1, "VIEWS_OF_PART": 1, "STEPS": 2, "BATCH": 2}.items():
+        monkeypatch.setattr(training, name, value)
+    training.train(tmp_path, tmp_path / "change.onnx")
+    rebuilt, shipped = (
+        [tuple(each.dims) for each in onnx.load(file).graph.initializer if len(each.dims) == 4]
+        for file in (tmp_path / "change.onnx", CHANGE_MODEL)
+    )
+    session = one_core_session((tmp_path / "change.onnx").read_bytes())
+    (odds,) = session.run(None, {"planes": np.ones((1, PLANES, 32, 48), np.float32)})
+    assert rebuilt == shipped
+    assert odds.shape == (1, 8, 12) and np.isfinite(odds).all()
 
 
 @pytest.mark.parametrize(

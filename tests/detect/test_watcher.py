@@ -13,8 +13,10 @@ from emberline.detect.media.frames import Frame
 from emberline.detect.records import read_alerts
 from emberline.detect.settings import WatchOptions
 from emberline.detect.watch.background import Background, brightening
+from emberline.detect.watch.candidates import changing_smoke, judged
 from emberline.detect.watch.dismissed import dismiss_alert, dismissals_file
 from emberline.detect.watch.landmarks import SAME_VIEW, fingerprint, landmarks_of, likeness, match
+from emberline.detect.watch.view import Learned
 from emberline.detect.watch.watcher import Watcher
 from emberline.workflows.detect_watch import watch
 
@@ -108,6 +110,29 @@ def test_a_thin_plume_alerts_once_within_minutes_and_nothing_does_before(camera)
     pictures = (shot(with_plume(hills(0), 100, n - 5), n, **CAMERAS[camera](n)) for n in range(12))
     [alert] = alerts_of(pictures)
     assert (6 < alert.frame <= 10, stands_at(alert, 100)) == (True, True)
+
+
+def test_a_fire_that_already_burns_does_not_hide_a_new_one_elsewhere():
+    def view(n):
+        return shot(with_plume(with_plume(hills(0), 230, n - 2), 60, n - 9), n)
+
+    first, second = alerts_of(map(view, range(15)))
+    assert (stands_at(first, 230), stands_at(second, 60)) == (True, True)
+
+
+def test_a_patch_must_be_plainer_where_the_rest_of_the_view_has_lately_mimicked_smoke():
+    def score(rival_odds, rival_column):
+        now, earlier = np.full((2, 60, 80), -9, np.float32)
+        now[30:33, 20:23] = earlier[30:33, 20:23] = 4
+        rival = earlier.copy()
+        rival[30, rival_column] = rival_odds
+        learned = Learned(now, [rival] * 4 + [earlier] * 2, 0 * now + 100, 0 * now)
+        candidates, _ = changing_smoke(shot(hills(0), 0), learned, Detector())
+        [sighting] = judged(candidates, 0.5)
+        return sighting.box.score
+
+    calm = score(-9, 60)
+    assert score(4, 60) < score(0, 60) < calm == score(4, 25)
 
 
 def test_a_stream_of_frames_seconds_apart_alerts_on_a_plume_that_takes_minutes():

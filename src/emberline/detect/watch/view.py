@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 
@@ -18,7 +19,7 @@ STALE_S = 1800.0
 _LANDMARKS_SHARE = 0.3
 # A video of one picture differs from frame to frame by less than this, on average.
 _FROZEN_LEVELS = 0.3
-_JUDGED_STEPS = 3
+_JUDGED_STEPS = 10
 _NO_SMOKE = -20.0
 
 
@@ -69,7 +70,7 @@ class View:
     def _begin(self, glance: Glance, now_s: float) -> None:
         self._background = Background(glance.levels)
         self._last = np.rint(luma_of(glance.levels)).astype(np.uint8)
-        self._odds = deque[Floats32](maxlen=_JUDGED_STEPS - 1)
+        self._odds = deque[NDArray[np.float16]](maxlen=_JUDGED_STEPS - 1)
         self._seen_s = self._learned_s = now_s
         self._has_news = self._skipped = False
 
@@ -97,13 +98,13 @@ class View:
             odds = smoke_odds(self._background.learn(levels, now_s - self._learned_s))
             learned = Learned(
                 _in_frame(odds, down, right, _NO_SMOKE),
-                [_in_frame(each, down, right, _NO_SMOKE) for each in self._odds],
+                [_in_frame(each.astype("f4"), down, right, _NO_SMOKE) for each in self._odds],
                 _in_frame(_reduced(luma), down, right),
                 _in_frame(_reduced(self._background.last_difference), down, right),
             )
             if self._skipped:
                 stir = np.maximum(stir, _in_cells(self._background.last_difference - earlier))
-            self._odds.append(odds)
+            self._odds.append(odds.astype(np.float16))
             self._learned_s, self._has_news = now_s, False
         self._skipped = learned is None
         strangeness = _in_cells(self._background.last_difference)

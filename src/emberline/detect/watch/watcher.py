@@ -11,7 +11,7 @@ from emberline.detect.media.frames import Frame
 from emberline.detect.settings import WatchOptions
 from emberline.detect.watch.alerts import SLOW_CAMERA_S, Alert, Sighting, Tracker
 from emberline.detect.watch.attention import Attention
-from emberline.detect.watch.candidates import changing_smoke
+from emberline.detect.watch.candidates import Candidate, changing_smoke, judged
 from emberline.detect.watch.dismissed import Dismissal
 from emberline.detect.watch.landmarks import SAME_VIEW, fingerprint, is_blank, match
 from emberline.detect.watch.quiet import Quiet
@@ -29,7 +29,7 @@ class Observation:
     """A frame, what is in it, and the fires that it confirms.
 
     `view` is the fingerprint of the frame's view. A camera that `is_turning` goes to and fro
-    between several. The alerts rest on the detector's `finds`, and on smoke that is `changing`.
+    between several. The alerts rest on the detector's `finds`, and on `candidates` that change.
     """
 
     frame: Frame
@@ -38,7 +38,7 @@ class Observation:
     view: str | None = None
     is_turning: bool = False
     finds: Sequence[Sighting] = ()
-    changing: Sequence[Sighting] = ()
+    candidates: Sequence[Candidate] = ()
 
 
 @dataclass(eq=False)
@@ -67,9 +67,10 @@ class Watcher:
         watched, change = self._recognised(glance, frame.elapsed_s)
         detection, finds = self._look(frame, glance, watched, change)
         # A model that judges whole pictures is the user's own choice of what fire is.
-        changing: list[Sighting] = []
+        candidates, changing = list[Candidate](), list[Sighting]()
         if change and change.learned and self._detector.card.has_masks:
-            changing, marked = changing_smoke(frame.picture, change.learned, self._detector)
+            candidates, marked = changing_smoke(frame.picture, change.learned, self._detector)
+            changing = judged(candidates, self._detector.threshold)
             detection = _with_smoke(detection, marked, changing)
         view = fingerprint(watched.view.landmarks)
         self._tracker, self._last_s = watched.tracker, frame.elapsed_s
@@ -81,7 +82,7 @@ class Watcher:
         ]
         alerts = self._tracker.update(frame, sightings, not change or bool(change.learned))
         is_turning = self._is_turning(frame.elapsed_s)
-        return Observation(frame, detection, alerts, view, is_turning, finds, changing)
+        return Observation(frame, detection, alerts, view, is_turning, finds, candidates)
 
     def _is_turning(self, now_s: float) -> bool:
         """Fog that comes and goes also gives a second view, but a blank one."""
