@@ -92,10 +92,10 @@ class NamedSetting:
 
     def with_sources(self, value: Any) -> Any:
         """Objects that stand in for files, each under the setting's name."""
-        if not self.admits(InMemory) or isinstance(value, str):
+        if not self.admits(InMemory):
             return value
         if not self.setting.repeats:
-            return as_source(value, f"the given {self.name}")
+            return value if isinstance(value, str) else as_source(value, f"the given {self.name}")
         if isinstance(value, Mapping):
             return {key: as_source(part, f"the given {key}") for key, part in value.items()}
         parts = value if isinstance(value, list | tuple) else [value]
