@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -258,16 +257,16 @@ def _check_fit_for_a_run(weather: Weather) -> None:
 
 def _bounds(row_s: Floats, duration_s: float) -> Floats:
     edges = [0.0]
-    for time_s in row_s[(row_s > 0) & (row_s <= duration_s - SHORTEST_PERIOD_S)]:
+    for time_s in row_s[(row_s > 0) & (row_s <= duration_s - SHORTEST_PERIOD_S)].tolist():
         if time_s - edges[-1] >= SHORTEST_PERIOD_S:
-            edges.append(float(time_s))
+            edges.append(time_s)
     return split_into_hours(np.array([*edges, duration_s]))
 
 
 def split_into_hours(edges_s: Floats) -> Floats:
     """Cut each span between two edges into equal parts of at most an hour."""
-    parts = [
-        np.linspace(begin, end, int(np.ceil((end - begin) / HOUR_S)), endpoint=False)
-        for begin, end in pairwise(edges_s)
-    ]
-    return np.append(np.concatenate(parts), edges_s[-1])
+    spans_s = np.diff(edges_s)
+    parts = np.ceil(spans_s / HOUR_S).astype(int)
+    span = np.repeat(np.arange(len(parts)), parts)
+    place = np.arange(len(span)) - (np.cumsum(parts) - parts)[span]
+    return np.append(edges_s[span] + place * (spans_s[span] / parts[span]), edges_s[-1])
