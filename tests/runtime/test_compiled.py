@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from emberline.runtime import compiled
+from emberline.runtime.prefetch import prefetch
 from emberline.runtime.references import by_reference
 
 CALLER = """
@@ -98,3 +99,14 @@ def test_a_part_reads_nested_fields_by_reference_and_its_error_comes_out():
     with pytest.raises(IndexError, match="Past the end"):
         add_steps(Outer(5, Inner(False, values)), 4)
     assert values.tolist() == [15, 16, 17]
+
+
+@compiled.kernel
+def first_after_prefetching(values, index):
+    prefetch(values, index)
+    return values[0, 0]
+
+
+@pytest.mark.parametrize("index", [0, -(1 << 40), 1 << 55])
+def test_a_prefetch_far_outside_its_array_does_no_harm(index):
+    assert first_after_prefetching(np.full((2, 2), 7.0), index) == 7

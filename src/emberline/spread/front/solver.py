@@ -18,6 +18,7 @@ from emberline.behaviour.spotting import LEAST_EMBER_KW_M, SPOT_DELAY_S, ember_o
 from emberline.runtime.arrays import Floats, Floats32
 from emberline.runtime.compiled import apart, inlined, lean_kernel
 from emberline.runtime.errors import InputError
+from emberline.runtime.prefetch import prefetch
 from emberline.runtime.references import by_reference
 from emberline.runtime.seeds import keyed_uniform
 from emberline.spread.front.cell_fire import (
@@ -44,6 +45,7 @@ MEMO = np.dtype([("key", np.int64), *((name, np.float32) for name in _CELL_FIRE)
 
 _MOST_EMBER_MW_M = 50.0
 _FREE, _USED = 0, 1
+_BUCKETS_AHEAD = 8
 _LEAST_S_M, _MOST_S_M = 1e-9, 1e15
 _NO_RATE = (
     "A cell's spread rate is not a usable number. Check the elevation, canopy, wind and custom "
@@ -121,6 +123,9 @@ def _advance(front: _Front, sources: NDArray[np.int64], lead_m: float) -> int:
                 continue
             space.clock_s[np.uint64(cell)] = -1.0 - now
             period = _period_at(conditions.bounds_s, now, period)
+            coming = _next_cell(space, bucket)
+            if coming >= 0:
+                _prefetch_around(front, coming, period)
             fire = _fire(front, cell, period)
             rate_ms = _normal_rate_ms(ground, space.clock_s, cell, now, fire)
             intensity_kw_m = fire[3] * rate_ms * _head_s_m(fire)
@@ -288,7 +293,7 @@ def _closing_s(closes_s: Floats32, cell: int, step: np.void) -> float:
 
 @inlined
 def _fire(front: _Front, cell: int, period: int) -> CellFire:
-    kept = front.space.memo[np.uint64((cell + period * 20011) & (MEMO_SIZE - 1))]
+    kept = front.space.memo[np.uint64(_memo_slot(cell, period))]
     if kept["key"] != (period << 32) + cell:
         _keep_fire(front, cell, period, kept)
     return (
@@ -299,6 +304,32 @@ def _fire(front: _Front, cell: int, period: int) -> CellFire:
         np.float64(kept["is_free"]),
         np.float64(kept["crowns"]),
     )
+
+
+@inlined
+def _memo_slot(cell: int, period: int) -> int:
+    return (cell + period * 20011) & (MEMO_SIZE - 1)
+
+
+@inlined
+def _prefetch_around(front: _Front, cell: int, period: int) -> None:
+    """Cells burn in turn all round a large fire, and each would wait for its ground to load."""
+    ground, space = front.ground, front.space
+    (row, column), stride = _row_column(ground.columns, cell), ground.columns + 2 * REACH
+    prefetch(space.gaps, cell)
+    for down in range(-2, 3):
+        padded, flat = cell + down * stride, (row + down) * ground.columns + column
+        prefetch(space.clock_s, padded)
+        prefetch(ground.elevation_m, flat)
+        if abs(down) < 2:
+            prefetch(space.closes_s, padded)
+            prefetch(space.memo, _memo_slot(padded - 1, period))
+            prefetch(space.memo, _memo_slot(padded + 1, period))
+            prefetch(ground.fuel, flat)
+            if len(ground.canopy) > 1:
+                prefetch(ground.canopy, flat * ground.canopy.shape[1])
+                prefetch(ground.sheltered_midflame, flat)
+                prefetch(ground.cover, flat)
 
 
 @apart
@@ -451,6 +482,19 @@ def _take(space: SolverMemory, bucket: int) -> int:
     space.buckets[bucket] = space.entries[entry, 1]
     space.entries[entry, 1], space.counters[_FREE] = space.counters[_FREE], entry
     return int(np.int64(space.entries[entry, 0]))
+
+
+@inlined
+def _next_cell(space: SolverMemory, bucket: int) -> int:
+    """The cell that is likely to burn next, or −1 if none is due soon."""
+    for ahead in range(bucket, min(bucket + _BUCKETS_AHEAD, len(space.buckets))):
+        entry = space.buckets[np.uint64(ahead)]
+        while entry >= 0:
+            cell = space.entries[np.uint64(entry), 0]
+            if space.clock_s[np.uint64(cell)] >= 0.0:
+                return int(cell)
+            entry = space.entries[np.uint64(entry), 1]
+    return -1
 
 
 @inlined
