@@ -1,4 +1,4 @@
-"""Time every command, its library call and each web endpoint: the table of docs/speed.md."""
+"""Time every command, function and web endpoint: the tables of docs/speed.md."""
 
 import argparse
 import json
@@ -11,18 +11,21 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
 from common import ROOT, markdown_table
 from everything_cases import CASES, SIZES
+from everything_functions import CALLS, untimed_functions
 from typer.main import get_command
 
 from emberline.cli.app import build_app
 
 PAGE = ROOT / "docs" / "speed.md"
 COMMANDS = ["command", "input", "first run, s", "warm, s", "library call, s", "peak, MB"]
+FUNCTIONS = ["function", "input", "first call, s", "again, s", "peak, MB"]
 ENDPOINTS = ["endpoint", "input", "first, s", "warm, s"]
 
 
@@ -99,13 +102,18 @@ def time_calls(name, scratch):
     (scratch / "calls.json").write_text(json.dumps(dict(zip(SIZES, costs[1:], strict=False))))
 
 
+def _provide(name, size, scratch, environment):
+    """Run the command whose output a case or a call needs."""
+    for needed in CASES:
+        if needed.name == name and not (scratch / size / needed.out).exists():
+            time_command(needed, size, scratch, environment)
+
+
 def time_case(case, scratch, environment, clock):
     """A row for each size."""
     costs = {}
     for size in (size for size in SIZES if getattr(case, size)):
-        for needed in CASES:
-            if needed.name == case.needs and not (scratch / size / needed.out).exists():
-                time_command(needed, size, scratch, environment)
+        _provide(case.needs, size, scratch, environment)
         shutil.rmtree(scratch / "cache", ignore_errors=True)
         costs[size] = [time_command(case, size, scratch, environment) for _ in ("first", "warm")]
     calls = {}
@@ -120,20 +128,37 @@ def time_case(case, scratch, environment, clock):
         yield [_label(case.name), getattr(case, size)[0], *seconds, f"{warm.peak_mb:,.0f}"]
 
 
-def time_commands(cases, scratch, seed, clock):
-    # Numba's kernels, Matplotlib's fonts and the graphics driver's shaders all go in `cache`.
-    caches = {"NUMBA_CACHE_DIR": f"{scratch}/cache/numba", "XDG_CACHE_HOME": f"{scratch}/cache"}
-    rows = []
-    with ProcessPoolExecutor(1) as pool:
+def time_function(call, scratch, environment, clock):
+    """A row for each size. The small one is run once before, so that its kernels are compiled."""
+    here = {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parent), *sys.path[1:]])}
+    for size, label in (SIZES[0], None), *zip(SIZES, call.sizes, strict=False):
+        _provide(call.needs, size, scratch, environment)
+        code = f"import everything_functions as f; f.time_twice({call.name!r}, {size!r})"
+        whole = _run([sys.executable, "-c", code], scratch / size, environment | here)
+        costs = json.loads((scratch / size / "calls.json").read_text())
+        if label:
+            seconds = [f"{getattr(Cost(*cost), clock):.2f}" for cost in costs]
+            yield [f"`{call.name}`", label, *seconds, f"{whole.peak_mb:,.0f}"]
+
+
+@contextmanager
+def inputs(seed):
+    """A folder of inputs, and the environment of a program that is to use them."""
+    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as pool:
+        scratch = Path(folder)
         for size in SIZES:
             apart(pool, "everything_inputs:write_inputs", scratch / size, size == "large", seed)
         services = apart(pool, "everything_inputs:start_services")
-        environment = os.environ | caches | services | {"EMBERLINE_CACHE": "downloads"}
-        for case in cases:
-            for row in time_case(case, scratch, environment, clock):
-                print(*row, sep=" | ", file=sys.stderr)
-                rows.append(row)
-    return rows
+        # Numba's kernels, Matplotlib's fonts and the graphics driver's shaders all go in `cache`.
+        caches = {"NUMBA_CACHE_DIR": f"{folder}/cache/numba", "XDG_CACHE_HOME": f"{folder}/cache"}
+        yield scratch, os.environ | caches | services | {"EMBERLINE_CACHE": "downloads"}
+
+
+def _rows(timer, jobs, *arguments):
+    for job in jobs:
+        for row in timer(job, *arguments):
+            print(*row, sep=" | ", file=sys.stderr)
+            yield row
 
 
 def endpoints():
@@ -183,15 +208,19 @@ def main():
     given = parser.parse_args()
     if missing := untimed_commands():
         sys.exit(f"everything_cases.py has no case for: {', '.join(missing)}.")
+    if missing := untimed_functions():
+        sys.exit(f"everything_functions.py has no call of: {', '.join(missing)}.")
     names = given.names or [""]
     cases = [case for case in CASES if any(name in case.name for name in names)]
+    calls = [call for call in CALLS if any(name in f"em.{call.name}" for name in names)]
     wants_web = names == [""] or "web" in names
-    if not (cases or wants_web):
+    if not (cases or calls or wants_web):
         sys.exit(f"No case's name holds {' or '.join(names)}.")
-    if cases:
-        with tempfile.TemporaryDirectory() as scratch:
-            clock = "cpu_s" if given.cpu else "wall_s"
-            show(COMMANDS, time_commands(cases, Path(scratch), given.seed, clock), given.write)
+    if cases or calls:
+        with inputs(given.seed) as place:
+            how = *place, "cpu_s" if given.cpu else "wall_s"
+            show(COMMANDS, list(_rows(time_case, cases, *how)), given.write)
+            show(FUNCTIONS, list(_rows(time_function, calls, *how)), given.write)
     if wants_web:
         show(ENDPOINTS, time_endpoints(), given.write)
 

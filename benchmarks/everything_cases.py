@@ -44,6 +44,15 @@ _PICTURES = ("8 pictures", ""), ("32 pictures", "")
 CASES = [
     Case("demo", "demo.run_demo", "", ("its own", ""), None),
     Case("spread run", "spread_run.run_spread", _FIRE + " --hours {}", *_RUNS),
+    *(
+        Case(f"spread run, {name}", "spread_run.run_spread", words + " --hours {}", *_RUNS)
+        for name, words in {
+            "fought": _FIRE + " --fought",
+            "threats and briefing": _FIRE + " --assets homes.gpkg --lead-hours 1 --brief",
+            "30 weathers": _FIRE.replace("station.csv", "ensemble.csv"),
+            "fuel from a station": _FIRE + " --fuel-history station.csv",
+        }.items()
+    ),
     Case(
         "spread run, automaton",
         "spread_run.run_spread",
@@ -129,6 +138,16 @@ CASES = [
         *_YEARS,
         ".csv",
     ),
+    *(
+        Case(
+            f"danger indices, {system}",
+            "danger_indices.write_indices",
+            f"station.csv --latitude 38.3 --longitude {PLACE[0]} --system {system}",
+            *_YEARS,
+            ".csv",
+        )
+        for system in ("nfdrs4", "fwi2025", "afdrs")
+    ),
     Case(
         "danger indices, grid",
         "danger_indices.write_indices",
@@ -182,6 +201,13 @@ CASES = [
         ("24 pictures", "24"),
     ),
     Case(
+        "synth dataset, lookouts",
+        "synth_dataset.make_dataset",
+        "--lookouts --seed 731 --count {}",
+        ("a sequence of 20", "20"),
+        ("two", "40"),
+    ),
+    Case(
         "detect scan",
         "detect_scan.scan",
         "photos --masks masks",
@@ -203,6 +229,13 @@ CASES = [
         " --fov 40",
         *_CLIPS,
         ".jsonl",
+    ),
+    Case(
+        "detect watch, a list",
+        "detect_watch.watch",
+        "cameras.csv",
+        ("2 folders of one picture", ""),
+        ("20 of 3 at 1920 × 1080", ""),
     ),
     Case("detect dismiss", None, "west.jsonl", ("one alert", ""), ("one of 300", ""), None),
     Case(
@@ -226,6 +259,15 @@ CASES = [
         "labelled --no-pretrained",
         *_PICTURES,
         ".safetensors",
+    ),
+    Case(
+        "detect train, masks",
+        "detect_train.train_recogniser",
+        "out/synth-dataset --masks --no-pretrained",
+        ("8 renders", ""),
+        ("24 renders", ""),
+        ".safetensors",
+        needs="synth dataset",
     ),
     Case(
         "detect export",

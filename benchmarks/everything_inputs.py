@@ -35,6 +35,8 @@ def write_inputs(folder, large, seed):
 
     hours = made_up.weather(_START, 365 * (30 if large else 3) - 10, 10, seed)
     hours.to_csv(folder / "station.csv")
+    members = {number: made_up.weather(_START, 2, 3, seed + number) for number in range(30)}
+    pd.concat(members, names=["member"]).to_csv(folder / "ensemble.csv")
     (folder / "stations.csv").write_text(
         "station,longitude,latitude,weather\nA,{},{},station.csv\n".format(*PLACE)
     )
@@ -45,6 +47,8 @@ def write_inputs(folder, large, seed):
 
     pixels = (1920, 1080) if large else (480, 320)
     made_up.write_pictures(folder / "photos", 3 if large else 1, pixels, seed=seed)
+    cameras = {"name": [f"camera_{number}" for number in range(20 if large else 2)]}
+    pd.DataFrame(cameras | {"source": "photos"}).to_csv(folder / "cameras.csv", index=False)
     made_up.write_video(folder / "clip.mp4", 4, pixels, seed)
     made_up.write_labelled(folder / "labelled", 32 if large else 8, (480, 320), seed)
     for name, bearing_deg in (("west", 90), ("north", 180)):

@@ -19,6 +19,12 @@ def test_every_command_has_a_case(everything, monkeypatch):
     assert everything.untimed_commands() == ["demo"]
 
 
+def test_every_function_has_a_call(everything, monkeypatch):
+    assert everything.untimed_functions() == []
+    monkeypatch.setattr("everything_functions.CALLS", everything.CALLS[1:])
+    assert everything.untimed_functions() == ["example"]
+
+
 def test_every_case_is_a_valid_command(everything):
     for case in everything.CASES:
         name, words = tuple(case.command.split()), case.arguments("small")
