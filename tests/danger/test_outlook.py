@@ -424,6 +424,14 @@ def test_a_list_that_cannot_be_used_is_refused(emberline, text, message):
     assert done.status == 2 and message in done.err and not Path("out").exists()
 
 
+def test_the_summary_names_a_catastrophic_day_after_a_very_extreme_one(days):
+    made = one(days)
+    ratings = ["low", "very extreme", "low", "catastrophic", *["low"] * 5]
+    [station] = made.stations
+    station.days = [day._replace(rating=r) for day, r in zip(station.days, ratings, strict=True)]
+    assert made.summary == "Today: very extreme. Worst ahead, Wednesday 16: catastrophic."
+
+
 def test_each_colour_is_plainly_darker_than_the_last():
     channels = np.array([list(bytes.fromhex(colour[1:])) for colour in COLOURS]) / 255
     lightness = 116 * np.cbrt(channels**2.2 @ [0.2126, 0.7152, 0.0722]) - 16

@@ -49,5 +49,7 @@ def test_it_prints_on_one_sheet_and_fits_a_phone(browser, outlook, tmp_path, cou
         page.goto(path.as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         # Letter is the shorter sheet, and A4 the narrower.
-        [sheet] = PdfReader(io.BytesIO(page.pdf(width="210mm", height="11in"))).pages
+        printed = page.pdf(width="210mm", height="11in")
+    [sheet] = PdfReader(io.BytesIO(printed)).pages
     assert "Stale:" in sheet.extract_text()
+    assert len(printed) < 2_000_000  # Hatching as bitmaps would be a hundred megabytes.

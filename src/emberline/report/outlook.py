@@ -51,6 +51,8 @@ _LAYOUTS = (
 _PRINTED_LETTERS, _SHOWN_LETTERS = 520, 1500
 """How much there is room to say of doubtful data."""
 _HEADER_MM, _WIDE_LETTERS = 8, 9
+_SMALL_INDEX = 20
+"""Where the worst class begins below this, as in grass, one whole number would span classes."""
 
 
 class _Cell(NamedTuple):
@@ -174,9 +176,10 @@ def _row(number: int, station: StationOutlook) -> _Row:
 
 def _index_name(station: StationOutlook) -> str:
     index = station.classes.index if station.classes else ""
-    return index.upper().replace("_", " ") + f"-{station.fuel_model}" * (
-        index in ("erc", "bi", "sc", "ic")
-    )
+    name = index.upper().replace("_", " ")
+    if index in ("erc", "bi", "sc", "ic"):
+        return f"{name}-{station.fuel_model}"
+    return f"{name} 2025" if station.system == "fwi2025" else name
 
 
 def _cell(day: Day, station: StationOutlook) -> _Cell:
@@ -195,7 +198,7 @@ def _cell(day: Day, station: StationOutlook) -> _Cell:
         " ".join(style),
         day.rating + "?" * is_doubtful,
         _code_of(day.rating) + "?" * is_doubtful,
-        f"{value:.0f}",
+        f"{value:.{int(station.classes.bounds[-1] < _SMALL_INDEX)}f}",
         "" if math.isnan(chance) else f"{chance:.0%}",
         f"{when}: {day.rating}, {_index_name(station)} {value:.1f} ({kind})",
     )
@@ -230,13 +233,15 @@ def _bases(outlook: Outlook) -> str:
     ways: dict[str, int] = {}
     for station in outlook.stations:
         if classes := station.classes:
-            way = {"given": "their own breakpoints", "published": classes.source}.get(
-                classes.basis, "percentiles of their own history, so low means low for that place"
+            way = {"given": "given breakpoints", "published": classes.source}.get(
+                classes.basis, "local percentiles, so low means low for that place"
             )
             ways[way] = ways.get(way, 0) + 1
+    said = f"Stations classed: {'; '.join(f'{count} by {way}' for way, count in ways.items())}."
     if len(ways) == 1:
-        return f"Stations are classed by {next(iter(ways))}."
-    return f"Stations classed: {'; '.join(f'{count} by {way}' for way, count in ways.items())}."
+        said = f"Stations are classed by {next(iter(ways))}."
+    is_australian = any(station.system == "afdrs" for station in outlook.stations)
+    return said + " The FBI is of generic fuel, and is not the official rating." * is_australian
 
 
 def _concerns(outlook: Outlook, letters: int) -> list[tuple[str, str]]:

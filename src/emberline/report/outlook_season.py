@@ -31,7 +31,7 @@ def season_chart(season: SeasonSoFar, classes: Classes) -> SeasonChart:
         np.r_[season.observed, season.forecast, season.highest, classes.bounds[0], 1.0]
     )
     power = 10.0 ** math.floor(math.log10(most / 3))
-    step = next(digit * power for digit in (1, 2, 5, 10) if digit * power >= most / 4)
+    step = next(digit * power for digit in (1, 2, 2.5, 5, 10) if digit * power >= most / 5)
     top = 1.05 * most
 
     def height(values: Floats) -> Floats:

@@ -114,9 +114,7 @@ class Outlook:
         """How many stations are in each class, the worst first, and "" for those with none."""
         column = self.dates.index(day)
         days = [station.days[column] for station in self.stations]
-        return Counter(
-            each.rating for each in sorted(days, key=lambda d: -LEVELS.get(d.rating, -1))
-        )
+        return Counter(sorted((each.rating for each in days), key=_rank, reverse=True))
 
     @property
     def summary(self) -> str:
@@ -132,7 +130,7 @@ class Outlook:
             return ", ".join(words)
 
         def severity(day: date) -> list[tuple[int, int]]:
-            return [(LEVELS.get(name, -1), count) for name, count in self.counts(day).items()][:2]
+            return [(_rank(name), count) for name, count in self.counts(day).items()][:2]
 
         said = f"Today: {counted(self.today)}."
         worst = max((day for day in self.dates if day >= self.today), key=severity)
@@ -141,6 +139,11 @@ class Outlook:
         if self.latest < self.today:
             said += f" Yesterday: {counted(self.latest)}."
         return said
+
+
+def _rank(rating: str) -> int:
+    """Words of one level differ here, so that "very extreme" never hides "catastrophic"."""
+    return ["", *LEVELS].index(rating)
 
 
 def days_of(today: date, ahead: int) -> list[date]:
