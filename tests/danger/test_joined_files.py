@@ -9,6 +9,7 @@ from emberline.runtime.errors import InputError
 from emberline.runtime.wording import doubts_among
 from emberline.weather.joining import read_joined, weather_files
 from emberline.weather.read import WeatherOptions, read_weather
+from emberline.weather.tables import limits
 
 
 def hours(days=70, seed=0):
@@ -102,6 +103,22 @@ def test_what_is_not_one_record_is_refused(tmp_path, other, message):
     table = hours(30).assign(latitude=40.0)
     with pytest.raises(InputError, match=message):
         joined(write(tmp_path, table, other(table)))
+
+
+@pytest.mark.parametrize(("limit", "most"), [("MOST_FILES", 2), ("MOST_CHARACTERS", 10_000)])
+def test_too_much_is_refused_unread(tmp_path, monkeypatch, limit, most):
+    files = write(tmp_path, *(hours(15)[first::3] for first in range(3)))
+    monkeypatch.setattr(limits, limit, most)
+    monkeypatch.delattr("emberline.weather.joining.read_part")
+    with pytest.raises(InputError, match="are 3 files"):
+        joined(files)
+
+
+def test_notes_that_differ_only_in_their_figures_are_said_once(tmp_path):
+    table = hours(16).assign(gust_ms=np.repeat([20, 21, 22, 23], 96))
+    files = write(tmp_path, *(part for _, part in table.groupby("gust_ms")))
+    [note] = [note for note in joined(files).assumptions if "gusts" in note]
+    assert note.startswith("In w.csv") and "23 m/s" in note
 
 
 def test_a_pattern_that_matches_nothing_is_refused(tmp_path):

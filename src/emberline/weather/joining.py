@@ -1,5 +1,6 @@
 """Several files of the same stations, such as one for each month, as one `Weather`."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,17 +11,17 @@ from pathlib import Path
 import pandas as pd
 
 from emberline.runtime.errors import InputError
-from emberline.runtime.in_memory import InMemory, Source
+from emberline.runtime.in_memory import InMemory, Source, files_of
 from emberline.runtime.wording import Doubt
 from emberline.weather.options import WeatherOptions
 from emberline.weather.rain_column import RAIN_WINDOW_H, rain_per_row
 from emberline.weather.read import Part, read_part, read_weather
 from emberline.weather.readings import MEASURED, StationPlace, Weather, forecast_rows
 from emberline.weather.stations import name_key
-from emberline.weather.tables import NoRows
+from emberline.weather.tables import NoRows, limits
 
 _SUFFIXES = ".csv .tsv .txt .psv .dat .gz .xlsx .fw9 .fw13 .fw21 .wxs .raws .dly"
-_FURTHEST_DEG = 0.5
+_FURTHEST_DEG, _MOST_ALIKE_NOTES = 0.5, 2
 # Revisions touch a few rows. Two stations differ in most.
 _MOST_REVISED_ROWS, _MOST_REVISED_SHARE = 24 * 20, 0.5
 
@@ -45,6 +46,16 @@ def weather_files(given: Source) -> list[Source]:
     return files
 
 
+def check_joinable(files: Sequence[Source]) -> None:
+    """Before any of them is read."""
+    size = sum(file.stat().st_size for file in files_of(*files)) if files[1:] else 0
+    if len(files) > limits.MOST_FILES or size > limits.MOST_CHARACTERS:
+        raise InputError(
+            f"{files[0]} and the files with it are {len(files):,} files of {size / 1e6:,.0f} MB. "
+            f"Join {limits.MOST_FILES:,} files and {limits.MOST_CHARACTERS / 1e6:,.0f} MB at most."
+        )
+
+
 def read_joined(
     files: Sequence[Source], options: WeatherOptions, usual_wind_height_m: float | None = None
 ) -> Weather:
@@ -57,6 +68,7 @@ def read_parts(
     files: Sequence[Source], options: WeatherOptions, usual_wind_height_m: float | None = None
 ) -> list[Part]:
     """A file with only its header, as a new month's may be, is passed over."""
+    check_joinable(files)
     parts = []
     for file in files:
         with suppress(NoRows):
@@ -92,11 +104,26 @@ def join_parts(parts: Sequence[Part], options: WeatherOptions) -> Weather:
             table = table.assign(rain_mm=rain)
         tables.append(table.drop(columns=RAIN_WINDOW_H) if RAIN_WINDOW_H in table else table)
     table = _overlaid(tables, keys, source, notes)
-    said = [*(note for part in parts for note in part.weather.assumptions), *notes]
+    said = [*_notes_of(parts), *notes]
     said += [f"{len(parts)} files were joined."] if parts[1:] else []
     joined = replace(last, table=table, source=source, assumptions=tuple(dict.fromkeys(said)))
     joined = replace(joined, rain_is_as_written=bool(as_written) and all(as_written))
     return _placed(joined, [part.weather for part in parts]) if parts[1:] else joined
+
+
+def _notes_of(parts: Sequence[Part]) -> list[str]:
+    """Every doubt. Of many notes that differ only in their numbers, the last speaks for all."""
+    alike: dict[str, dict[str, Part]] = {}
+    for part in parts:
+        for note in part.weather.assumptions:
+            kind = note if isinstance(note, Doubt) else re.sub(r"\d[\d.,]*", "", note)
+            alike.setdefault(kind, {})[note] = part
+    said: list[str] = []
+    for notes in alike.values():
+        *_, (last, part) = notes.items()
+        summed = f"In {part.source.name}, and with other figures in earlier files: {last}"
+        said += [summed] if len(notes) > _MOST_ALIKE_NOTES else notes
+    return said
 
 
 def _is_table(file: Path) -> bool:

@@ -16,7 +16,7 @@ from emberline.danger.outlook.tails import Changed, Mark, Opened, open_after
 from emberline.runtime.errors import InputError
 from emberline.runtime.in_memory import Source
 from emberline.runtime.wording import Doubt
-from emberline.weather.joining import join_parts
+from emberline.weather.joining import check_joinable, join_parts
 from emberline.weather.options import WeatherOptions
 from emberline.weather.readings import MEASURED, Weather, forecast_rows
 from emberline.weather.stations import name_key
@@ -77,6 +77,7 @@ class Record:
 
 def read_files(files: Files) -> Read:
     """One file that cannot be read, among several, costs only its own days."""
+    check_joinable(files.paths)
     opened, faults, empty = list[Opened](), list[str](), list[str]()
     for path in files.paths:
         try:

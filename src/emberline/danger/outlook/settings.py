@@ -11,6 +11,7 @@ from emberline.runtime.settings import Setting, Settings
 from emberline.sources.settings import day_setting
 
 MOST_DAYS = 14
+MOST_HISTORY_YEARS = 50
 
 
 class Morning(NamedTuple):
@@ -41,6 +42,6 @@ class OutlookSettings(Settings):
         Setting("Where to keep what the next run needs. Default: beside STATIONS.", "DIR"),
     ] = None
     history_years: Annotated[
-        int, Field(ge=1, le=50), Setting("Whole years of history to fetch.", "N")
+        int, Field(ge=1, le=MOST_HISTORY_YEARS), Setting("Whole years of history to fetch.", "N")
     ] = 10
     offline: Annotated[bool, Setting("Use only what was fetched before.")] = False

@@ -7,3 +7,5 @@ LONGEST_LINE = 1_000_000
 MOST_COLUMNS = 5_000
 MOST_WORKBOOK_CELLS = 20_000_000
 MOST_STATIONS = 10_000
+MOST_FILES = 10_000
+"""That are joined. Together they may be as large as one table."""
