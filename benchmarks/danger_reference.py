@@ -27,6 +27,13 @@ RAW_FILES = {
     "Siard": ("reference/nfdrs4/siard_2013_2014_input.fw21.gz", "siard_2013_2014", 40.39433, 8),
     "CCaccia": ("formats/fw21/CCaccia_2017.fw21", "ccaccia_2017", 40.56, 20),
 }
+BUREAU_LATITUDES = {
+    "Canberra": -35.3,
+    "Darwin": -12.4,
+    "Hobart": -42.9,
+    "Mildura": -34.2,
+    "PerthAirport": -31.9,
+}
 
 
 def ratings_of_25_models():
@@ -174,7 +181,7 @@ def canadian_by_hour():
     theirs = theirs.rename(columns={"gsi": "grass_spread_index"})
     names = ["ffmc", "dmc", "dc", "isi", "bui", "fwi", "dsr", "gfmc", "grass_spread_index", "gfwi"]
     errors = ours[names].to_numpy() - theirs[names].to_numpy()
-    yield "The ten indices of 2025, by hour", "cffdrs-ng", errors.ravel(), 6e-5
+    yield "The ten indices of 2025, by hour", "cffdrs-ng", errors.ravel(), 5e-5
     table = pd.read_csv(REFERENCE / "cffdrs/OverwinterDroughtCode.csv")
     rows = table[np.isfinite(table.OverwinterDroughtCode)].to_numpy(float)
     errors = [spring_dc(*row[:4]) - row[4] for row in rows]
@@ -214,6 +221,17 @@ def mcarthur():
     yield "FFDI", "Victoria", drought.forest_fire_danger_index(*rows[:4]) - rows[4], 0.6
 
 
+def australian_ratings():
+    """No reference gives these, so only how often they are extreme or worse can be shown."""
+    records, _ = StationFile(
+        DATA / "danger/formats/bom/daily_five_stations_2007_2026.csv.gz", -35
+    ).read()
+    for record in records:
+        placed = replace(record, latitude=BUREAU_LATITUDES[record.name])
+        fbi = rate_record(placed, Site(system="afdrs"))[0].fbi.dropna()
+        yield record.name, f"{len(fbi):,}", f"{(fbi >= 50).mean():.1%}"
+
+
 CHECKS = (
     ratings_of_25_models,
     wims,
@@ -240,3 +258,4 @@ if __name__ == "__main__":
         for what, source, e, within in check()
     ]
     print_table(["index", "reference", "values", "agreement", "largest error"], rows)
+    print_table(["station", "days", "FBI extreme or worse"], australian_ratings())

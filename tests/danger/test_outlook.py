@@ -407,6 +407,12 @@ def test_a_list_as_a_spreadsheet_saves_it(tmp_path):
     assert seen == [tmp_path / "a" / "b.csv"] and "Did you mean `breakpoints`" in notes[0]
 
 
+@pytest.mark.parametrize("rain", ["1,250.5", "1 250,5", "1'250.5"])
+def test_a_setting_with_a_mark_for_thousands(rain):
+    Path("list.csv").write_text(f'{HEADER},annual_rain\nA,40.5,-120,a.csv,"{rain}"')
+    assert read_stations(Path("list.csv"))[0][0].site.annual_rain_mm == 1250.5
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -181,8 +181,9 @@ def _sources(cell: str, folder: Path, objects: dict[str, InMemory]) -> list[Sour
 
 
 def _value(cell: str) -> str:
-    """A number such as 1,250, without its marks."""
-    return re.sub(r"\D", "", cell) if re.fullmatch(r"[1-9]\d?[,\s'’]\d{3}", cell) else cell
+    """A number such as 1,250.5, without the mark of its thousands."""
+    is_grouped = re.fullmatch(r"[1-9]\d?(,\d{3}(\.\d+)?|[\s'’]\d{3}([.,]\d+)?)", cell)
+    return str(parse_number(cell)) if is_grouped else cell
 
 
 def _degrees(row: dict[str, str], name: str, most: float) -> float:
