@@ -54,7 +54,7 @@ def match_columns(
 ) -> dict[str, tuple[str, Meaning]]:
     """Each variable's header, and what that header says."""
     frame, used = listing.frame, {*taken, *mapped.values()}
-    headers = [header for header in frame if header not in used and frame[header].notna().any()]
+    headers = [header for header in frame if header not in used and frame[header].count()]
     prefix = _shared_prefix(headers)
     rivals: dict[str, list[tuple[str, Meaning]]] = {}
     for header in headers:

@@ -101,6 +101,8 @@ def one_place(listing: RawTable, mapped: dict[str, str], key: str) -> float | No
     stated: float | None = getattr(listing, key)
     if stated is not None and key not in mapped:
         return stated
+    if not _place_header(listing, mapped, key):
+        return None
     values = _place_column(listing, mapped, key).dropna()
     steady = len(values) and np.ptp(values) <= _PLACE_HEADERS[key][1] / 1000
     return float(values.iloc[-1]) if steady and values.iloc[0] else None
@@ -120,10 +122,14 @@ def station_places(
     }
 
 
+def _place_header(listing: RawTable, mapped: dict[str, str], key: str) -> str:
+    found = (each for each in listing.frame if re.fullmatch(_PLACE_HEADERS[key][0], plain(each)))
+    return mapped.get(key, next(found, ""))
+
+
 def _place_column(listing: RawTable, mapped: dict[str, str], key: str) -> pd.Series:
-    frame, (pattern, limit) = listing.frame, _PLACE_HEADERS[key]
-    header = mapped.get(key, next((h for h in frame if re.fullmatch(pattern, plain(h))), ""))
-    if not header:
+    frame, limit = listing.frame, _PLACE_HEADERS[key][1]
+    if not (header := _place_header(listing, mapped, key)):
         return pd.Series(np.nan, frame.index)
     values = pd.to_numeric(frame[header], errors="coerce").astype(float)
     values = values.where(values.abs() <= limit)

@@ -131,8 +131,8 @@ def _usual_step_s(clock_times: pd.Series) -> float:
 def _is_daily(clock_times: pd.Series, stations: pd.Series | None, step_s: float) -> bool:
     """Whether rows are bare dates, or one observation a day."""
     times = clock_times.dropna()
-    days = times.dt.normalize()
-    if (times == days).all():
+    days = times.to_numpy().astype("M8[D]")
+    if (times.to_numpy() == days).all():
         return True
     if step_s < 20 * 3600:
         return False

@@ -53,8 +53,8 @@ def parse_dates(cells: pd.Series, source: str, *, date_order: DateOrder | None =
 
 
 def holds_dates(cells: pd.Series) -> bool:
-    first = cells.head(50).dropna().head(3)
-    return any(read_clock(first, "", order)[0].notna().any() for order in ("dmy", "mdy"))
+    first = cells.iloc[:50].dropna().iloc[:3]
+    return any(read_clock(first, "", order)[0].count() for order in ("dmy", "mdy"))
 
 
 def local_days(
@@ -82,10 +82,13 @@ def apply_zone(
     clock_times: pd.Series, offsets: pd.Series, zone: tzinfo | None, source: str
 ) -> pd.Series:
     """Join what `read_clock` gives into one column of times."""
-    bare = offsets.isna() & clock_times.notna()
-    if offsets.isna().all():
+    unstated = offsets.isna()
+    if unstated.all():
         return place_in_zone(clock_times, zone, source) if zone else clock_times
     times = with_offsets(clock_times, offsets)
+    if not unstated.any():
+        return times.dt.tz_convert(zone) if zone else times
+    bare = unstated & clock_times.notna()
     if zone is None and bare.any():
         raise InputError(
             f"{source}, {first_row(bare)}: this time has no UTC offset, though others do. "
@@ -107,7 +110,7 @@ def read_clock(
         clock_times = cells.dt.tz_localize(None)
         utc = cells.dt.tz_convert(None) if cells.dt.tz else pd.NaT
         return clock_times, (clock_times - utc).dt.total_seconds() / 60
-    filled = cells.dropna()
+    filled = cells.dropna() if cells.hasnans else cells
     if filled.empty:
         return pd.Series(pd.NaT, cells.index, "M8[s]"), pd.Series(np.nan, cells.index)
     counted = _counted_times(filled)
@@ -122,6 +125,8 @@ def read_clock(
     days[(seconds > 86400) | (minute > 59) | (second > 60)] = np.nan
     times = pd.Series((days * 86400 + seconds).astype("M8[s]"), filled.index)
     offsets = pd.Series(fields["offset"], filled.index)
+    if filled is cells:
+        return times, offsets
     return times.reindex(cells.index), offsets.reindex(cells.index)
 
 

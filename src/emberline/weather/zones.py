@@ -73,5 +73,6 @@ def _runs_forward(times: pd.Series) -> bool:
 def with_offsets(clock_times: pd.Series, offset_minutes: pd.Series) -> pd.Series:
     """Times that each state an offset, on the clock of the least of them: standard time."""
     offsets = (60 * offset_minutes.to_numpy(float)).round().astype("m8[s]")
-    utc = (clock_times - offsets).dt.tz_localize(UTC)
-    return utc.dt.tz_convert(timezone(timedelta(minutes=float(offset_minutes.min()))))
+    utc = pd.DatetimeIndex(clock_times.to_numpy() - offsets).tz_localize(UTC)
+    zone = timezone(timedelta(minutes=float(offset_minutes.min())))
+    return pd.Series(utc.tz_convert(zone), clock_times.index, name=clock_times.name)

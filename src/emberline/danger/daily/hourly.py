@@ -69,11 +69,14 @@ def _check_afternoon(
     times: pd.Series, temperature: pd.Series, least_amplitude_c: float, source: str
 ) -> None:
     """A clock on which the day is not warmest in the afternoon is not the station's own."""
-    hours = temperature.groupby(times.dt.hour).mean().dropna()
-    if hours.empty or np.diff(hours.index, append=hours.index[0] + 24).max() > 6:
+    known = ~np.isnan(readings := temperature.to_numpy(float))
+    of_day = times.to_numpy()[known].astype("M8[h]").astype(np.int64) % 24
+    counts = np.bincount(of_day)
+    hours = np.flatnonzero(counts)
+    if not len(hours) or np.diff(hours, append=hours[0] + 24).max() > 6:
         return
-    turns = np.exp(2j * np.pi * hours.index.to_numpy() / 24)
-    cycle = np.mean((hours - hours.mean()).to_numpy() * turns)
+    means = np.bincount(of_day, readings[known])[hours] / counts[hours]
+    cycle = np.mean((means - means.mean()) * np.exp(2j * np.pi * hours / 24))
     warmest = np.angle(cycle) * 12 / np.pi % 24
     if 2 * abs(cycle) > least_amplitude_c and not _WARMEST_HOURS[0] <= warmest <= _WARMEST_HOURS[1]:
         raise InputError(

@@ -165,7 +165,7 @@ def zone_at(utc_offset_h: float) -> timezone:
 
 def _lacking(table: pd.DataFrame, options: WeatherOptions, source: str) -> list[str]:
     """Refuses weather with no rain, and says what stands in for the rest."""
-    has = [name for name in table if table[name].notna().any()]
+    has = [name for name in table if table[name].count()]
     unread = {name: name for name in has if name not in (*VARIABLES, *MEASURED)}
     refuse_lacking(has, unread, options, source)
     return [*lacking(has).values()]

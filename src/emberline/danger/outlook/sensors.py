@@ -48,8 +48,10 @@ def sensor_faults(observed: pd.DataFrame, *, daily: bool) -> list[SensorFault]:
 class _Recent:
     def __init__(self, observed: pd.DataFrame, daily: bool) -> None:
         times = observed.index.to_numpy()
-        self._first = times.searchsorted(times[-1] - _LOOKED_AT)
-        self._table, self._times, self._daily = observed, times[self._first :], daily
+        first = times.searchsorted(times[-1] - _LOOKED_AT)
+        self._times, self._daily = times[first:], daily
+        numbers = observed.iloc[first:].select_dtypes("number")
+        self._columns = dict(zip(numbers, numbers.to_numpy(float).T, strict=True))
         self._dates = self._times.astype("M8[D]")
 
     def stuck(self) -> Iterator[SensorFault]:
@@ -119,7 +121,5 @@ class _Recent:
                 yield SensorFault(Concern("wild reading", text, sensor), day, day, (name,))
 
     def _column(self, name: str) -> Floats:
-        if name not in self._table:
-            return np.full(len(self._times), np.nan)
-        values: Floats = self._table[name].to_numpy(float)[self._first :]
+        values: Floats = self._columns.get(name, np.full(len(self._times), np.nan))
         return values

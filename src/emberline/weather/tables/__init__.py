@@ -153,12 +153,14 @@ def parse_sheet(lines: list[str], source: str, *, numbers: bool = False) -> Shee
     decimal = decimal or "."
     frame = _read_rows(layout, body, decimal, source, numbers=numbers)
     frame.index = np.array(layout.rows) + 1
-    frame = frame.astype(dict.fromkeys(frame.select_dtypes("bool"), float))
-    for column in frame.select_dtypes(exclude="number"):
-        frame[column] = _trimmed(frame[column], decimal)
+    for column, dtype in enumerate(frame.dtypes):
+        if dtype.kind not in "iuf":
+            cells = frame[column]
+            frame[column] = cells.astype(float) if dtype.kind == "b" else _trimmed(cells, decimal)
     frame.columns = _distinct(layout.headers)
     unnamed = [name for name, given in zip(frame, layout.headers, strict=True) if not given]
-    frame = frame.drop(columns=[name for name in unnamed if frame[name].isna().all()])
+    if empty := [name for name in unnamed if frame[name].isna().all()]:
+        frame = frame.drop(columns=empty)
     titles = tuple((number + 1, title) for number, title in layout.titles.items())
     *preamble, header_line = lines[: layout.header_line + 1]
     others = tuple(number + 1 for number in layout.other_tables)

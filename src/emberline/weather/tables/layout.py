@@ -73,13 +73,14 @@ def find_layout(lines: list[str], source: str) -> Layout:
 
 def _find_separator(head: list[str], source: str) -> tuple[str, Counter[int]]:
     """The one that gives the most cells under a header, since a remark may hold any other."""
-    best, most_cells = None, -1
+    best, most_cells, text = None, -1, "".join([*head, _NONE])
     for separator in ("\t", ";", "|", ",", SPACES, _NONE):
-        widest = max(line.count(separator) for line in head)
-        if best and (separator in (SPACES, _NONE) or widest > MOST_COLUMNS):
+        if separator not in text or (best and separator in (SPACES, _NONE)):
+            continue
+        if best and _count(head, separator).max() > MOST_COLUMNS:
             continue
         lines = _one_line_each(head, separator)
-        if (widest or separator == _NONE) and (counts := _rows_by_header(lines, separator, source)):
+        if counts := _rows_by_header(lines, separator, source):
             first = _longest_table(counts)
             names = len(split_line(lines[first], separator))
             cells = np.minimum(_count(lines[first + 1 :], separator), names - 1).sum()
