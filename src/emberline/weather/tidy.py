@@ -68,7 +68,10 @@ def tidy(listing: RawTable, options: WeatherOptions, start: datetime | None) -> 
         )
     else:
         keys["time"] = _zoned(stamps, names, listing, options)
-    table = pd.concat([pd.DataFrame(keys), table], axis=1)[stamps.clock_times.notna()]
+    for place, (name, cells) in enumerate(keys.items()):
+        table.insert(place, name, cells)
+    if stamps.clock_times.hasnans:
+        table = table[stamps.clock_times.notna()]
     table = _in_order(table, list(keys), listing)
     listing.lines = table.index.to_numpy()
     if "rain_mm" in table:

@@ -36,6 +36,7 @@ _CLOCK = (
     r"(?:(?P<sign>[+-])(?P<zone_hour>00?)(?::?(?P<zone_minute>00))?)?|z)?"
 )
 _PATTERNS = [re.compile(rf"\s*{_WEEKDAY}{date}{_CLOCK}\s*") for date in _DATES]
+_ISO_MINUTE = re.compile(r"(19|20)\d\d-\d\d-\d\d[T ]\d\d:\d\d[-+:\dZ]*")
 _FIELDS = ("year", "month", "day", "first", "second", "third", "hour", "minute", "sec", "offset")
 _ORDERS: dict[DateOrder, tuple[str, str, str]] = {
     "dmy": ("third", "second", "first"),
@@ -53,6 +54,8 @@ def parse_dates(cells: pd.Series, source: str, *, date_order: DateOrder | None =
 
 
 def holds_dates(cells: pd.Series) -> bool:
+    if len(cells) and isinstance(cells.iloc[0], str) and _ISO_MINUTE.fullmatch(cells.iloc[0]):
+        return True  # The usual case, at a small part of the cost.
     first = cells.iloc[:50].dropna().iloc[:3]
     return any(read_clock(first, "", order)[0].count() for order in ("dmy", "mdy"))
 

@@ -162,35 +162,36 @@ def _possible(values: pd.Series, name: str, unit: str, listing: RawTable) -> pd.
     """A few impossible values are faults of the sensor; many mean that the unit is wrong."""
     quantity = MEASURED[name]
     low, high, slack = _LIMITS[quantity]
-    if name == "rain_mm" and values.max() > high and values.diff()[values > high].median() < 25:
+    numbers = values.to_numpy()
+    if name == "rain_mm" and (numbers > high).any() and values.diff()[values > high].median() < 25:
         high = np.inf  # A gauge that has run for years, and no spike.
     floor = low - slack if quantity == "solar" else low
-    numbers = values.to_numpy()
     outside = (numbers < floor) | (numbers > high + slack)
-    wrong = pd.Series(outside, values.index)
-    _check_unit(values, wrong, name, unit, listing)
+    _check_unit(values, outside, name, unit, listing)
     if outside.any():
+        wrong = pd.Series(outside, values.index)
         listing.notes.append(
             f"'{values.name}': {wrong.sum()} impossible values, such as {values[wrong].iloc[0]:g} "
             f"{TIDY_UNITS[quantity]}, were read as missing{listing.first_of(wrong)}."
         )
-    return pd.Series(np.where(outside, np.nan, np.clip(numbers, low, high)), values.index)
+    kept = np.where(outside, np.nan, np.clip(numbers, low, high))
+    return pd.Series(kept, values.index, copy=False)
 
 
 def _check_unit(
-    values: pd.Series, wrong: pd.Series, name: str, unit: str, listing: RawTable
+    values: pd.Series, outside: np.ndarray, name: str, unit: str, listing: RawTable
 ) -> None:
     where = f"{listing.source}: column '{values.name}'"
-    numbers, impossible = values.to_numpy(), np.count_nonzero(wrong.to_numpy())
+    numbers, impossible = values.to_numpy(), np.count_nonzero(outside)
     quantity, count = MEASURED[name], np.count_nonzero(~np.isnan(numbers))
     if quantity == "humidity" and unit == "%" and (numbers > 0).any():
-        fractions = pd.Series((numbers > 0) & (numbers < 1), values.index)
         if np.count_nonzero(numbers > 1.05) <= 0.05 * count:
             raise InputError(
                 f"{where} holds humidity as a fraction (0 to 1), not in percent. Multiply it by "
                 "100, or give `unit='humidity=fraction'`."
             )
-        if fractions.sum() > 0.05 * count:
+        if np.count_nonzero(below_one := (numbers > 0) & (numbers < 1)) > 0.05 * count:
+            fractions = pd.Series(below_one, values.index)
             raise InputError(
                 f"{where} mixes percent with fractions such as {values[fractions].iloc[0]:g}"
                 f"{listing.first_of(fractions)}. Write all humidity in percent."
@@ -203,6 +204,7 @@ def _check_unit(
                 "Celsius. Convert it, or give `unit='temperature=F'`."
             )
     if impossible > max(0.2 * count, 2) or impossible == count:
+        wrong = pd.Series(outside, values.index)
         raise InputError(
             f"{where}, read in {unit}, has {impossible} impossible values of {count}, such as "
             f"{values[wrong].iloc[0]:g} {TIDY_UNITS[quantity]}{listing.first_of(wrong)}. "

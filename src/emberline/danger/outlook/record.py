@@ -173,7 +173,9 @@ def _lacking(table: pd.DataFrame, options: WeatherOptions, source: str) -> list[
 
 def _own(weather: Weather, station: ListedStation) -> Weather:
     """Of a file of several stations, the rows of this one."""
-    table = weather.table.assign(**{FORECAST: forecast_rows(weather.table).astype(float)})
+    table = weather.table
+    if weather.daily:  # Hours get this column as they are put on the station's clock.
+        table = table.assign(**{FORECAST: forecast_rows(table).astype(float)})
     if len(names := weather.stations) < 2:
         return replace(weather, table=table)
     own = next((name for name in names if name_key(name) == name_key(station.name)), None)

@@ -143,7 +143,10 @@ def parse_sheet(lines: list[str], source: str, *, numbers: bool = False) -> Shee
     layout = find_layout(lines, source)
     if not layout.rows:
         raise NoRows(f"{source} has column names but no rows.")
-    body = [layout.lines[number] for number in layout.rows]
+    first, last = layout.rows[0], layout.rows[-1]
+    body, rows = layout.lines[first : last + 1], np.arange(first, last + 1)
+    if len(body) > len(layout.rows):
+        body, rows = [layout.lines[number] for number in layout.rows], np.array(layout.rows)
     decimal = _decimal_mark(layout.separator, "\n".join(body[:2000]))
     if decimal is None and numbers:
         raise InputError(
@@ -152,7 +155,7 @@ def parse_sheet(lines: list[str], source: str, *, numbers: bool = False) -> Shee
         )
     decimal = decimal or "."
     frame = _read_rows(layout, body, decimal, source, numbers=numbers)
-    frame.index = np.array(layout.rows) + 1
+    frame.index = rows + 1
     for column, dtype in enumerate(frame.dtypes):
         if dtype.kind not in "iuf":
             cells = frame[column]

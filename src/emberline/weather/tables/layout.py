@@ -288,12 +288,17 @@ def _collect_rows(layout: Layout, first: int, source: str) -> None:
 def _unusual_lines(layout: Layout, first: int) -> list[int]:
     """Those with another number of cells, an open quotation or no value."""
     lines = layout.lines[first:]
-    unusual = _count(lines, layout.separator) != len(layout.headers) - 1
-    if '"' in "".join(lines):
-        unusual |= _count(lines, '"') % 2 == 1
-    starts = np.array(lines, "U2").view("U1").reshape(-1, 2)
-    starts = np.where(starts[:, 0] == '"', starts[:, 1], starts[:, 0])
-    doubtful = np.flatnonzero((starts < "0") | (starts > "9")).tolist()
+    if not lines:
+        return []
+    text = np.frombuffer("\n".join([*lines, ""]).encode(errors="replace"), np.uint8)
+    edges = np.r_[0, np.flatnonzero(text == ord("\n")) + 1]
+
+    def count(mark: str) -> np.ndarray:
+        return np.diff(np.flatnonzero(text == ord(mark)).searchsorted(edges))
+
+    unusual = (count(layout.separator) != len(layout.headers) - 1) | (count('"') % 2 == 1)
+    starts = text[edges[:-1] + (text[edges[:-1]] == ord('"'))]
+    doubtful = np.flatnonzero((starts < ord("0")) | (starts > ord("9"))).tolist()
     has_number = re.compile(r"(?!#).*?\b\d").match
     header = layout.lines[layout.header_line]
     unusual[[n for n in doubtful if not has_number(lines[n]) or lines[n] == header]] = True
