@@ -205,14 +205,15 @@ def test_a_place_is_not_called_safe_where_nothing_is_known(client):
     assert "says nothing" in told(-3, 5)["detail"]
 
 
-def test_tiles_show_each_feature_where_it_is(client, workspace):
+@pytest.mark.parametrize("halvings", [0, 3])
+def test_tiles_show_each_feature_where_it_is(client, workspace, halvings):
     hill, fuel = np.full(GRID.shape, 300, np.float32), np.full(GRID.shape, 102, np.int16)
     hill[:, 90:] += 15 * (10 - np.abs(np.arange(-10, 100))).clip(0)
-    fuel[20:30, 150:160] = 98
+    fuel[15:35, 145:165] = 98
     write_raster(workspace / "plain/dem.tif", hill, GRID, GRID, name="", unit="m")
     write_raster(workspace / "plain/fuel.tif", fuel, GRID, GRID, name="")
     facts = client.ask("landscape", path="plain")
-    zoom = facts["zooms"][1]
+    zoom = facts["zooms"][1] - halvings
 
     def colour(kind, row, column):
         x, y = tile_at(zoom, *place(row, column))
@@ -221,8 +222,8 @@ def test_tiles_show_each_feature_where_it_is(client, workspace):
         return picture.getpixel((int(x % 1 * 512), int(y % 1 * 512)))
 
     assert colour("relief", 80, 95)[0] > colour("relief", 80, 50)[0] > colour("relief", 80, 105)[0]
-    assert colour("relief", -5, 50)[3] == 0
-    for name, cell in {"water": (25, 155), "grass": (25, 145)}.items():
+    assert colour("relief", -9, 50)[3] == 0
+    for name, cell in {"water": (25, 155), "grass": (25, 135)}.items():
         assert "#{:02x}{:02x}{:02x}".format(*colour("fuel", *cell)) == facts["fuels"][name]
     assert client.get("/api/landscape/relief/0/0/0.png?path=plain").status_code == 422
 

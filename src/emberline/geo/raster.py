@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -65,6 +65,8 @@ class Band:
     holes: tuple[float, ...] = _CUSTOMARY_NODATA
     variable: DatasetMap | None = None
     """Where the values are read from, in a Dataset or a NetCDF file that GDAL cannot place."""
+    stride: int = 1
+    """How many stored cells lie along each cell of `grid`. Only one is read."""
 
     @cached_property
     def sample(self) -> Floats32:
@@ -96,8 +98,26 @@ class Band:
         """Whether the band's extent meets the grid's."""
         return self.grid.under(grid, 0) is not None
 
+    def thinned_for(self, picture: MapGrid) -> "Band":
+        """With only two to four cells along each pixel of a picture, so that it is read quickly."""
+        step = min(int(self._cells_per_step(picture) / 2), *self.grid.shape)
+        if step < 2:
+            return self
+        shape = self.grid.shape[0] // step, self.grid.shape[1] // step
+        grid = MapGrid(self.grid.crs, self.grid.transform @ Affine.scale(step), shape)
+        return replace(self, grid=grid, stride=self.stride * step)
+
     @contextmanager
     def _reading(self) -> Iterator[_Read]:
+        def stored(cells: slice) -> slice:
+            stride = self.stride
+            return slice(cells.start * stride, cells.stop * stride, (cells.step or 1) * stride)
+
+        with self._reading_stored() as read:
+            yield lambda rows, columns: read(stored(rows), stored(columns))
+
+    @contextmanager
+    def _reading_stored(self) -> Iterator[_Read]:
         if self.variable:
             yield self.variable.read
             return

@@ -50,7 +50,7 @@ def tile(
         raise InputError(f"This landscape has tiles from zoom {least} to {greatest}, not {zoom}.")
     grid = tile_grid(zoom, x % 2**zoom, min(y, 2**zoom - 1), margin=1)
     if kind == "relief":
-        elevation_m = source.bands["dem"].read(grid)
+        elevation_m = source.bands["dem"].thinned_for(grid).read(grid)
         picture = shaded_relief(elevation_m, grid)
         picture.putalpha(Image.fromarray(np.isfinite(elevation_m)).convert("L"))
     else:
@@ -61,9 +61,12 @@ def tile(
 
 
 def ground_on(source: LandscapeSource, grid: MapGrid) -> Landscape:
-    """The terrain and the fuel on any grid."""
-    bands = {name: band for name, band in source.bands.items() if name not in CANOPY}
-    return replace(source, grid=grid, bands=bands, extra={}).read()
+    """The terrain and the fuel on the grid of a picture."""
+    fuel = source.fuel
+    needed = ["dem"] if fuel.band or fuel.stated else source.bands.keys() - CANOPY
+    bands = {name: source.bands[name].thinned_for(grid) for name in needed}
+    fuel = replace(fuel, band=fuel.band and fuel.band.thinned_for(grid))
+    return replace(source, grid=grid, bands=bands, fuel=fuel, extra={}).read()
 
 
 def fuel_groups(landscape: Landscape) -> NDArray[np.uint8]:
