@@ -6,18 +6,19 @@ Reading and checking them anew would take half of the time to a first outline.
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
+from emberline.geo.grid import MapGrid
 from emberline.runtime.in_memory import Source, each_source
 from emberline.spread.forecast_inputs import open_fuelled_landscape
 from emberline.spread.landscape_source import LandscapeSource
 from emberline.spread.layers import LandscapeLayers
 from emberline.spread.opening import Openers
-from emberline.spread.run_weather import WeatherSource, open_weather
+from emberline.spread.run_weather import Draws, Weathers, WeatherSource, open_weather
 from emberline.spread.settings import FuelSettings, WeatherSettings
 from emberline.web.workspace import changed_ns, companions
 
@@ -51,10 +52,22 @@ def _landscape(opening: _Opening) -> LandscapeSource:
     return source
 
 
+class _KeptWeather(WeatherSource):
+    """Keeps the periods of the last outline and ensemble, and of the year before them."""
+
+    def all_during(
+        self, start: datetime, hours: float, grid: MapGrid, draws: Draws | None = None
+    ) -> Weathers:
+        return self._kept_during(start, hours, grid, draws)
+
+    @cached_property
+    def _kept_during(self) -> Callable[..., Weathers]:
+        return lru_cache(maxsize=2)(super().all_during)
+
+
 @lru_cache(maxsize=2)
 def _weather(opening: _Opening) -> WeatherSource:
-    source: WeatherSource = opening.opener()
-    return source
+    return _KeptWeather(**vars(opening.opener()))
 
 
 def kept_landscape(
