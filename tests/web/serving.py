@@ -15,6 +15,7 @@ from rasterio.crs import CRS
 
 from emberline.geo.grid import MapGrid
 from emberline.geo.raster import write_raster
+from emberline.runtime.ownership import MANIFEST
 from emberline.web.app import create_app
 
 GRID = MapGrid(CRS.from_epsg(32610), Affine(30, 0, 600_000, 0, -30, 4_400_000), (160, 200))
@@ -130,6 +131,19 @@ def served(workspace, access=None):
         finally:
             server.should_exit = True
             thread.join()
+
+
+def as_0_2_0_left_it(workspace):
+    """With no labels, no digests in the manifests, and no format named in a fetch's record."""
+    for label in workspace.rglob(".emberline.label"):
+        label.unlink()
+    for file in workspace.rglob(MANIFEST):
+        manifest = json.loads(file.read_bytes())
+        file.write_text(json.dumps(manifest | {"files": list(manifest["files"])}))
+    for file in workspace.glob("places/*/run.json"):
+        record = json.loads(file.read_bytes())
+        del record["format"]
+        file.write_text(json.dumps(record))
 
 
 def write_station(path, years=4):

@@ -23,6 +23,11 @@ def test_what_a_rain_reading_covers_can_be_said(page, workspace, tmp_path):
     expect(page.locator("#danger-form [name=weather]")).to_have_value(re.compile("gauge.csv"))
     page.click("#danger-form [data-weather-options] summary")
     fill(page, "#danger-form", {"latitude": 40, "options.rain_total": "running"})
+    for name, wrong in {"options.wind_height_m": 300, "options.sheet": "June"}.items():
+        fill(page, "#danger-form", {name: wrong})
+        page.click("text=Rate the danger")
+        expect(page.locator(f"#danger-form [name='{name}']")).to_have_class("wanted")
+        fill(page, "#danger-form", {name: ""})
     page.click("text=Rate the danger")
     expect(page.locator("#rated-day")).to_have_text("Fire danger on 5 Jun 2021")
     (indices,) = workspace.glob("danger/*/indices.csv")

@@ -125,6 +125,7 @@ def test_a_keyboard_alone_draws_a_fire_and_marks_its_edge(page, workspace):
     page.reload()
     expect(page.locator("path.cold-edge, path.active-edge")).to_have_count(2)
     expect(page.locator("#headline")).to_be_focused()
+    expect(page.locator("#runs li").first).to_contain_text("edge marked active · edge marked cold")
     page.focus("#map")
     keys.press("Enter")
     expect(page.locator("#answer")).to_contain_text("of members reach it by 15:00")

@@ -8,13 +8,13 @@ import pytest
 
 from emberline.detect.media.notify import Fault, Mended
 from emberline.detect.watch import status
-from emberline.runtime.ownership import MANIFEST, write_manifest
+from emberline.runtime.ownership import write_manifest
 from emberline.weather.forecast_rows import forecast_from
 from emberline.weather.read import read_weather
 from emberline.workflows import demo
 from emberline.workflows.demo import CAMERAS
 
-from .serving import forecast, write_station
+from .serving import as_0_2_0_left_it, forecast, write_station
 
 ALERT = {"alert": 1, "frame": 7, "time": 7.0, "kind": "smoke", "score": 0.8, "source": "v"}
 ALERT |= {"box": [1, 2, 3, 4], "base": [2, 4], "size": [9, 9], "elapsed_s": 7, "first_seen_s": 5}
@@ -38,12 +38,7 @@ def test_what_has_no_label_opens_and_each_kind_is_deleted_alone(client, workspac
     assert client.ask("danger", path=rating["path"]) == rating
     assert station["folder"] in delete(client, station["folder"]).json()["detail"]
 
-    # As 0.2.0 left them: no labels, and manifests with no digests.
-    for label in workspace.rglob(".emberline.label"):
-        label.unlink()
-    for file in workspace.rglob(MANIFEST):
-        manifest = json.loads(file.read_bytes())
-        file.write_text(json.dumps(manifest | {"files": list(manifest["files"])}))
+    as_0_2_0_left_it(workspace)
     assert (
         titles(client).items() >= {"rating": "A station, to 31 Dec 2019", "scan": "a.jpg"}.items()
     )

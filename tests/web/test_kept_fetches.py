@@ -4,6 +4,7 @@ import pandas as pd
 
 from ..sources.conftest import services, waits  # noqa: F401 (fixtures)
 from ..sources.local_fems import Raws
+from .serving import as_0_2_0_left_it
 
 
 def test_an_uploaded_tables_history_outlives_it(client, workspace, services):  # noqa: F811
@@ -23,8 +24,10 @@ def test_an_uploaded_tables_history_outlives_it(client, workspace, services):  #
 def test_a_fetched_place_is_named_by_where_it_is(client, workspace):
     place = {"lon": 102.25, "lat": 27.83, "size_km": 1, "day": "2024-07-24", "only": ["dem"]}
     client.work("fetch", place)
+    title = client.ask("kept")[0]["title"]
+    as_0_2_0_left_it(workspace)
     (kept,) = client.ask("kept")
-    assert (kept["kind"], kept["title"]) == ("place", "Around 102.250, 27.830")
+    assert (kept["kind"], kept["title"], title) == ("place", *["Around 102.250, 27.830"] * 2)
     assert client.ask("landscapes/at", lon=102.25, lat=27.83) == [kept["path"]]
     assert client.delete("/api/kept", params={"path": kept["path"]}).status_code == 204
     assert not list(workspace.glob("places/*"))

@@ -1,6 +1,7 @@
 """A name that says what a thing is, and the facts that tell it from its like."""
 
 import csv
+import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
@@ -14,14 +15,22 @@ from emberline.detect.records import read_alerts
 from emberline.detect.watch.status import read_status
 from emberline.geo.lon_lat import is_lon_lat, parse_lon_lat
 from emberline.runtime.ownership import listed_files
-from emberline.runtime.stored import read_stored
 from emberline.web.kept.kinds import MODEL, Kind, Thing
 from emberline.web.kept.labels import read_label
 from emberline.web.workspace import Workspace, changed_ns, is_stamped
 from emberline.workflows.spread_record import FETCHED, RunRecord, find_inputs, read_record
 
 _MAIN_SUFFIXES = (".shp", ".wtr", ".lcp")
+_DRAWN_IN_0_2 = "drawings/ignition-*.geojson"
 _OF_THE_METHOD = {"members", "model", "engine", "spotting", "terrain_wind", "burn_period", "fuel"}
+_OF_THE_FIRE = {
+    "barriers": "with lines",
+    "active": "edge marked active",
+    "cold": "edge marked cold",
+    "hotspots": "with hotspots",
+    "burnt": "with burnt ground",
+    "fought": "fought",
+}
 
 
 @dataclass(frozen=True)
@@ -78,9 +87,10 @@ def _run(folder: Path, workspace: Workspace) -> Description:
     if is_lon_lat(start := str(settings.ignition)):
         about.append("lit at {:.4f}, {:.4f}".format(*parse_lon_lat(start, "")))
     elif settings.ignition:
-        about.append("from a perimeter" if Path(start) in record.kept else f"from {named(start)}")
+        is_drawn = Path(start) in record.kept or Path(start).match(_DRAWN_IN_0_2)
+        about.append("from a perimeter" if is_drawn else f"from {named(start)}")
     about += [f"in {named(weather.file)}"] if weather.file else []
-    about += ["with lines"] * bool(settings.barriers) + ["fought"] * bool(settings.fought)
+    about += [words for setting, words in _OF_THE_FIRE.items() if getattr(settings, setting, None)]
     figures = {"burned_ha": record.burned_ha}
     figures |= weather.model_dump(include={"wind_speed_ms", "wind_from_deg"}, exclude_none=True)
     return Description(title, folder / "run.json", [*about, *_departures(record)], figures)
@@ -158,7 +168,7 @@ def _watch(file: Path, workspace: Workspace) -> Description:
 
 
 def _place(folder: Path, workspace: Workspace) -> Description:
-    asked = read_stored(folder / "run.json", "fetch", 1, "fetch", "format_version")["request"]
+    asked = json.loads((folder / "run.json").read_bytes())["request"]
     where = f"Around {asked['area']['lon']:.3f}, {asked['area']['lat']:.3f}"
     about = [f"weather of {_day(date.fromisoformat(asked['day']))}"]
     if is_stamped(folder):

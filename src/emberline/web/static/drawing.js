@@ -104,6 +104,9 @@ export function setUpDrawing(given) {
   map.on("keypress", ({ originalEvent: { key, target } }) => {
     if (key === "Enter" && target === byId("map")) point(map.getCenter());
   });
+  // The cross at the map's centre is for the keyboard, and would lie over a clicked place's answer.
+  byId("map").onpointerdown = () => byId("map").classList.add("pointed-at");
+  document.addEventListener("keyup", () => byId("map").classList.remove("pointed-at"));
   typed.form.onsubmit = action(useTyped);
   // These buttons go once they are used, and would take the focus with them.
   const thenToMap = (work) => () => {

@@ -72,7 +72,7 @@ function withoutPath(message, scope) {
   return [undefined, cause.replace(/^This(?= )/, `“${path.replace(/[._]/g, " ")}”`)];
 }
 
-/** The field whose file the message names, or whose text it quotes. */
+/** The field whose text the message quotes, or else whose file it names. */
 function quotedIn(message, scope) {
   const isNamed = ({ value, dataset, type }) =>
     dataset.lists ? message.includes(value) : type === "text" && message.includes(`'${value}'`);
@@ -82,6 +82,7 @@ function quotedIn(message, scope) {
       ({ value, dataset }) => !dataset.lists || value.includes(".") || message.startsWith(value),
     )
     .sort((first, second) => second.value.length - first.value.length)
+    .sort((first, second) => (second.type === "text") - (first.type === "text"))
     .slice(0, 1);
 }
 

@@ -33,7 +33,7 @@ function thumbnail(picture, index) {
     { className: picture.fire ? "found" : "", title: name },
     choice,
     element("img", { loading: "lazy", alt: "", src }),
-    element("span", {}, picture.fire ? finding(picture) : short),
+    element("span", {}, picture.fire ? finding(picture).replace(" and", ",") : short),
   );
 }
 
