@@ -88,17 +88,19 @@ def seconds_to(page, part):
 
 
 def side_by_side(clients):
-    """By version, each click's seconds to both results and of the server's CPU. They take turns."""
+    """By version, each click's seconds to both results, its CPU seconds and its members' area."""
     times = {name: [] for name in clients}
     with chromium() as browser:
         pages = {name: ready_page(browser, client) for name, client in clients.items()}
         for place in places(CLICKS + 1, 9):
             for name, page in pages.items():
-                before = cpu_s(pid := clients[name].pid)
+                client = clients[name]
+                before = cpu_s(client.pid)
                 click(page, place)
                 took = seconds_to(page, "outline"), seconds_to(page, "ensemble")
-                wait_until_idle(pid)
-                times[name].append((*took, cpu_s(pid) - before))
+                wait_until_idle(client.pid)
+                used_s, run = cpu_s(client.pid) - before, client.ask("runs")[0]["path"]
+                times[name].append((*took, used_s, client.ask("run/overlay", path=run)["mean_ha"]))
     return times
 
 
@@ -118,7 +120,8 @@ def beside(folder):
         for name, (first, *rest) in times.items()
     ]
     firsts = "first click: outline, s", "ensemble, s"
-    print_table(["version", *firsts, "later: outline, s", "ensemble, s", "CPU s"], rows)
+    later = "later: outline, s", "ensemble, s", "CPU s", "members' mean, ha"
+    print_table(["version", *firsts, *later], rows)
 
 
 def as_the_page_does(address, ignition):

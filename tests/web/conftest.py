@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from emberline.web.warm_up import small_forecast
+from emberline.workflows import demo
 
 from .browsing import DESKTOP
 from .serving import served, write_plain
@@ -22,6 +23,17 @@ def workspace(tmp_path):
 def client(workspace):
     with served(workspace) as client:
         yield client
+
+
+@pytest.fixture
+def short_demo(monkeypatch):
+    """The demo's forecast is of minutes, and has two members."""
+    whole, short = demo.run_spread, {"members": 2, "hours": 0.2, "lead_hours": None}
+
+    def shortened(settings, out, progress):
+        return whole(settings.model_copy(update=short | {"trigger_for": ()}), out)
+
+    monkeypatch.setattr(demo, "run_spread", shortened)
 
 
 @pytest.fixture

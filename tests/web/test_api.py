@@ -135,7 +135,7 @@ def test_a_forecast_reads_its_files_again_only_once_they_change(client, workspac
     assert area_ha() < windy / 10
 
 
-def test_the_demo_does_not_take_its_own_inputs_for_changed(client):
+def test_the_demo_does_not_take_its_own_inputs_for_changed(client, short_demo):
     assert "has changed" not in str(client.ask("run", path=client.work("demo")["run"])["warnings"])
 
 
@@ -361,7 +361,7 @@ def test_a_file_that_is_not_alerts_hides_no_others(client, workspace):
     assert error.startswith("Line 1 of other.jsonl")
 
 
-def test_the_manuals_program_runs(workspace, capsys, monkeypatch):
+def test_the_manuals_program_runs(workspace, capsys, monkeypatch, short_demo):
     monkeypatch.setenv("EMBERLINE_TOKEN", token := "a-token-of-enough-length")
     monkeypatch.setenv("no_proxy", "*")
     program = re.search("```python\n(.*?)```", MANUAL, re.DOTALL)[1]

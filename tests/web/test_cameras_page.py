@@ -84,6 +84,10 @@ def test_a_dropped_folder_of_folders_is_scanned_and_found_again(page, paint, tmp
     expect(page.locator(".at-field")).to_have_text("These are 2 recordings. Choose one.")
     afternoon = page.locator("[name=source] option", has_text="pm (Ridge day)").first
     page.select_option("[name=source]", afternoon.get_attribute("value"))
+    fill(page, "#watch-form", {"interval_s": 0})
+    page.click("#watch-form .primary")
+    expect(page.locator(".at-field")).to_have_text("“Seconds apart” must be above 0.")
+    fill(page, "#watch-form", {"interval_s": ""})
     page.dblclick("#watch-form .primary")
     expect(page.locator("#watched")).to_contain_text("Frames watched: 8.")
     expect(page.locator("#cameras-page [data-kept=watch] li")).to_have_count(1)
@@ -126,7 +130,7 @@ def test_live_cameras_show_their_state_and_alerts(page, client, workspace, paint
     assert "s3cret" not in str([stored, page.content(), client.ask("kept")])
 
 
-def test_the_demo_goes_from_smoke_on_a_camera_to_a_forecast(page, workspace):
+def test_the_demo_goes_from_smoke_on_a_camera_to_a_forecast(page, workspace, short_demo):
     page.click("text=Open the demo")
     truth = np.argwhere(shown_run(page, workspace)[1] == 0)[0]
     expect(page.locator("#hint")).to_have_text("Click where the fire starts.")
@@ -157,5 +161,6 @@ def test_the_demo_goes_from_smoke_on_a_camera_to_a_forecast(page, workspace):
         expect(page.locator(".leaflet-popup")).to_contain_text("from <b>mine")
         expect(page.locator(".leaflet-tile-loaded").first).to_be_attached()
         page.reload()
+    fill(page, "#forecast-form", {"hours": 0.2})
     page.click(".leaflet-popup >> text=Forecast from here")
     expect(page.locator("#warnings")).to_contain_text("Alert 1 of <b>mine")

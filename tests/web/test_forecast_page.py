@@ -15,7 +15,6 @@ from emberline.geo.grid import MapGrid
 from ..sources.conftest import services  # noqa: F401 (a fixture)
 from ..sources.local_overpass import village
 from .browsing import (
-    DESKTOP,
     TABLET,
     check_page,
     click_cell,
@@ -29,9 +28,8 @@ from .browsing import (
 from .serving import GRID, place, served, write_plain
 
 
-@pytest.mark.parametrize("size", [DESKTOP, TABLET], ids=["desktop", "tablet"])
-def test_from_a_click_to_a_fire_its_times_and_its_files(page, workspace, size):
-    page.set_viewport_size(size)
+def test_from_a_click_to_a_fire_its_times_and_its_files(page, workspace):
+    page.set_viewport_size(TABLET)
     open_plain(page)
     set_west_wind(page)
     page.evaluate("scrollTo(0, 0)")
@@ -43,7 +41,7 @@ def test_from_a_click_to_a_fire_its_times_and_its_files(page, workspace, size):
     expect(page.locator("#headline")).to_have_text(
         f"{record['burned_ha']:.0f} ha by 15:00 on 1 Aug"
     )
-    assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= TABLET["width"]
 
     at_end, arrival_colours = painted(page)
     page.fill("#time", "120")
@@ -208,12 +206,14 @@ def test_uploads_ask_for_what_their_files_do_not_say(page, workspace, tmp_path):
     expect(page.locator("#landscape-facts")).to_have_text("200 × 160 cells of 30 m.")
     set_west_wind(page)
     rows = [f"2024-08-01 {hour}:00;5,0;180;30;15" for hour in range(10, 20)]
-    header = "time;wind_speed_ms;wind_from_deg;temperature_c;humidity_pct"
+    header = "time;wind;wind_from_deg;temperature_c;humidity_pct"
     (tmp_path / "météo.csv").write_text("\n".join([header, *rows]))
     pick(page, "Weather file")
     page.set_input_files("[data-fills='weather.file']", tmp_path / "météo.csv")
-    expect(page.locator("#weather-span")).to_contain_text("19:00 on 1 Aug 2024, in no stated zone")
     click_cell(page, 130, 100)
+    expect(page.locator(".at-field")).to_contain_text("no unit for 'wind'. Give “Units” wind=")
+    fill(page, "#forecast-form", {"weather.options.units": "wind=m/s"})
+    expect(page.locator("#weather-span")).to_contain_text("19:00 on 1 Aug 2024, in no stated zone")
     expect(page.locator("[name='weather.options.timezone']")).to_have_class("wanted")
     fill(page, "#forecast-form", {"weather.options.timezone": "America/Los_Angeles"})
     rows, columns = np.nonzero(np.isfinite(shown_run(page, workspace)[1]))

@@ -11,7 +11,6 @@ from emberline.detect.watch import status
 from emberline.runtime.ownership import write_manifest
 from emberline.weather.forecast_rows import forecast_from
 from emberline.weather.read import read_weather
-from emberline.workflows import demo
 from emberline.workflows.demo import CAMERAS
 
 from .serving import as_0_2_0_left_it, forecast, write_station
@@ -100,21 +99,6 @@ def test_deleting_takes_nothing_that_a_thing_only_points_to(client, workspace, t
         assert "left as it is" in delete(client, path, anyway=True).json()["detail"]
     assert delete(client, "v.jsonl").status_code == 204
     assert (outside / "1.jpg").exists() and len(list(workspace.rglob("*"))) == 3
-
-
-def test_the_demo_comes_back_after_its_run_is_deleted(client, workspace, monkeypatch):
-    whole = demo.run_spread
-
-    def shortened(settings, out, progress):
-        short = {"members": 1, "hours": 0.2, "assets": (), "lead_hours": None, "brief": False}
-        return whole(settings.model_copy(update=short | {"trigger_for": ()}), out)
-
-    monkeypatch.setattr(demo, "run_spread", shortened)
-    client.work("demo")
-    written = (workspace / "demo/landscape/dem.tif").stat().st_mtime_ns
-    assert client.delete("/api/run?path=demo").status_code == 204
-    assert client.ask("run", path=client.work("demo")["run"])["burned_ha"] > 0
-    assert (workspace / "demo/landscape/dem.tif").stat().st_mtime_ns == written
 
 
 def test_marks_follow_their_alerts_when_old_lines_are_moved_away(client, workspace):

@@ -118,6 +118,7 @@ def test_only_the_page_may_load_pictures_and_only_from_the_base_map(
         assert policy.count("http") <= 1
         return policy.partition("img-src ")[2].partition(";")[0].split()[2:]
 
+    assert picture_sources("/") == ["https://tile.openstreetmap.org"]
     monkeypatch.setenv("EMBERLINE_BASE_MAP_URL", f"http://{uncalled}/{{z}}/{{y}}/{{x}}?key=k")
     monkeypatch.setenv("EMBERLINE_BASE_MAP_CREDIT", "The county")
     assert (picture_sources("/"), picture_sources("/api/files")) == ([f"http://{uncalled}"], [])

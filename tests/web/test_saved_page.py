@@ -2,7 +2,9 @@
 
 from playwright.sync_api import expect
 
-from .browsing import check_page
+from emberline.web.routes import forecasts
+
+from .browsing import check_page, shown_run
 from .serving import forecast, served, write_station
 
 
@@ -45,6 +47,20 @@ def test_runs_are_told_apart_renamed_compared_and_deleted(page, client, workspac
         page.click("nav >> text=Forecast")
         expect(page.locator("#result")).to_be_hidden()
     assert [(workspace / name).exists() for name in (first, second, land)] == [False, True, True]
+
+
+def test_the_demo_comes_back_after_its_run_is_deleted(page, workspace, short_demo, monkeypatch):
+    monkeypatch.setattr(forecasts, "run_demo_chain", lambda *_, **__: None)
+    page.click("#demo")
+    area_ha = shown_run(page, workspace)[0]["burned_ha"]
+    written = (workspace / "demo/landscape/dem.tif").stat().st_mtime_ns
+    page.click("#runs >> text=Delete")
+    page.click("dialog[open] .primary")
+    expect(page.locator("#result")).to_be_hidden()
+    assert not (workspace / "demo/run.json").exists()
+    page.click("#demo")
+    assert shown_run(page, workspace)[0]["burned_ha"] == area_ha > 0
+    assert (workspace / "demo/landscape/dem.tif").stat().st_mtime_ns == written
 
 
 def test_only_files_that_could_be_read_are_offered(page, workspace, tmp_path):
