@@ -161,6 +161,6 @@ def test_the_demo_goes_from_smoke_on_a_camera_to_a_forecast(page, workspace, sho
         expect(page.locator(".leaflet-popup")).to_contain_text("from <b>mine")
         expect(page.locator(".leaflet-tile-loaded").first).to_be_attached()
         page.reload()
-    fill(page, "#forecast-form", {"hours": 0.2})
+    page.locator("[name=hours]").evaluate("(hours) => (hours.value = 0.2)")
     page.click(".leaflet-popup >> text=Forecast from here")
     expect(page.locator("#warnings")).to_contain_text("Alert 1 of <b>mine")

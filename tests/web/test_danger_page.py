@@ -93,6 +93,7 @@ def test_a_training_outlasts_an_edit_and_its_rating_a_restart(page, client, work
         )
         expect(page.locator("#danger-warnings")).to_contain_text("flatter")
         expect(page.locator("#danger-form [name=latitude]")).to_have_value("40")
+        expect(page.locator("[name='site.fuel_model']")).to_have_value("G")
         expect(page.locator("#form-changed")).to_be_hidden()
         expect(page.locator("#rated-file")).to_have_text("ridge.csv, to 30 Dec 2021")
         page.get_by_role("link", name="Model of ridge.csv, 2018 to 2021").click()

@@ -51,6 +51,8 @@ function rate(event) {
 
 function takeRequest({ train, ...settings }) {
   form.reset();
+  // A request leaves out its system's usual fuel model, which is not the first in the list.
+  form["site.fuel_model"].value = "";
   choose("-chance", settings.model ? "model" : train || settings.fires ? "train" : "none");
   const unshown = fillForm(form, settings);
   followForm();
