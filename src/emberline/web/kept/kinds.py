@@ -12,8 +12,9 @@ from emberline.detect.watch.status import status_file
 from emberline.runtime.errors import InputError
 from emberline.runtime.ownership import kind_of, listed_files, receipt_of
 from emberline.web.kept.labels import read_label
-from emberline.web.workspace import Workspace, is_stamped
-from emberline.workflows.spread_record import FETCHED, find_inputs, read_record
+from emberline.web.kept.survey import Survey, read_once
+from emberline.web.workspace import is_stamped
+from emberline.workflows.spread_record import FETCHED, read_record
 
 Kind = Literal["run", "rating", "outlook", "model", "scan", "watch", "place", "upload"]
 
@@ -66,13 +67,11 @@ def own_files(thing: Thing) -> list[Path]:
     return [file for file in listed_files(path) if file.name not in spared]
 
 
-def inputs_of(thing: Thing, workspace: Workspace) -> list[Path]:
+def inputs_of(thing: Thing, workspace: Survey) -> list[Path]:
     if thing.kind != "run":
         return [workspace.root / name for name in read_label(thing.path).inputs]
-    with suppress(InputError):
-        record = read_record(thing.path / "run.json")
-        if place := find_inputs(record, thing.path, [workspace.root], workspace.find):
-            return [place(file).resolve() for file in record.inputs]
+    with suppress(InputError, OSError):
+        return workspace.inputs(read_once(read_record, thing.path / "run.json"))[1]
     return []
 
 

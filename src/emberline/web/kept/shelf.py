@@ -17,6 +17,7 @@ from emberline.runtime.errors import InputError
 from emberline.runtime.ownership import kind_of, listed_files
 from emberline.web.kept.kinds import Kind, Thing, inputs_of, own_files, things_in
 from emberline.web.kept.labels import changing_label, label_file, read_label
+from emberline.web.kept.survey import Survey
 from emberline.web.kept.titles import Description, describe
 from emberline.web.workspace import Workspace, is_plain, is_stamped
 
@@ -53,10 +54,10 @@ class Dependants(BaseModel):
 
 def listing(workspace: Workspace) -> list[Kept]:
     """Newest first."""
-    things = list(_things(workspace))
-    found = [kept(thing, workspace) for thing in things]
+    things, survey = list(_things(workspace)), Survey(workspace)
+    found = [kept(thing, survey) for thing in things]
     if any(each.refusal for each in found):
-        read = {each for thing in things for each in inputs_of(thing, workspace)}
+        read = {each for thing in things for each in inputs_of(thing, survey)}
         read |= {parent for file in read for parent in file.parents}
         for each in found:
             each.refusal = None if workspace.root / each.path in read else each.refusal
@@ -67,7 +68,7 @@ def listing(workspace: Workspace) -> list[Kept]:
     return newest
 
 
-def kept(thing: Thing, workspace: Workspace) -> Kept:
+def kept(thing: Thing, workspace: Survey) -> Kept:
     """One that cannot be read is listed all the same, so that it can be seen and deleted."""
     name, label = workspace.name(thing.path), read_label(thing.path)
     written = datetime.now(UTC)
@@ -109,11 +110,11 @@ def dependants(thing: Thing, workspace: Workspace) -> Dependants:
     going = set(own_files(thing))
     going |= {up for file in going for up in file.parents if up.is_relative_to(thing.path)}
     others = [other for other in _things(workspace) if other != thing]
-    within = [other for other in others if other.path in going]
-    users = [o for o in others if o not in within and going & {*inputs_of(o, workspace)}]
+    within, survey = [other for other in others if other.path in going], Survey(workspace)
+    users = [o for o in others if o not in within and going & {*inputs_of(o, survey)}]
     return Dependants(
-        made_from_it=[kept(other, workspace) for other in users],
-        within_it=[kept(other, workspace) for other in within],
+        made_from_it=[kept(other, survey) for other in users],
+        within_it=[kept(other, survey) for other in within],
     )
 
 
@@ -126,10 +127,11 @@ def delete(thing: Thing, workspace: Workspace, *, anyway: bool = False) -> None:
             "DELETE /api/kept with anyway=true."
         )
     (_delete_folder if thing.path.is_dir() else _delete_file)(thing)
+    survey = Survey(workspace)
     # Their usual titles came from it, and would now be lost.
     for other in found.made_from_it:
         made = Thing(other.kind, workspace.root / other.path)
-        if kept(made, workspace).title != other.title:
+        if kept(made, survey).title != other.title:
             rename(made, other.title)
 
 

@@ -5,9 +5,7 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 from emberline.danger.model.fire_day import load_model
 from emberline.danger.systems import SYSTEMS
@@ -17,8 +15,9 @@ from emberline.geo.lon_lat import is_lon_lat, parse_lon_lat
 from emberline.runtime.ownership import listed_files
 from emberline.web.kept.kinds import MODEL, Kind, Thing
 from emberline.web.kept.labels import read_label
-from emberline.web.workspace import Workspace, changed_ns, is_stamped
-from emberline.workflows.spread_record import FETCHED, RunRecord, find_inputs, read_record
+from emberline.web.kept.survey import Survey, read_once
+from emberline.web.workspace import is_stamped
+from emberline.workflows.spread_record import FETCHED, RunRecord, read_record
 
 _MAIN_SUFFIXES = (".shp", ".wtr", ".lcp")
 _DRAWN_IN_0_2 = "drawings/ignition-*.geojson"
@@ -43,12 +42,12 @@ class Description:
     figures: dict[str, float] = field(default_factory=dict)
 
 
-def describe(thing: Thing, workspace: Workspace) -> Description:
+def describe(thing: Thing, workspace: Survey) -> Description:
     """From its files alone where it has no label, as what 0.2.0 or a command wrote has not."""
     return _DESCRIBERS[thing.kind](thing.path, workspace)
 
 
-def _source_title(path: Path, workspace: Workspace) -> str:
+def _source_title(path: Path, workspace: Survey) -> str:
     """Of an input. The server's own folders are named by the clock, so go by their titles."""
     if not workspace.find(path):
         return "deleted files" if is_stamped(path) else path.name
@@ -61,22 +60,19 @@ def _source_title(path: Path, workspace: Workspace) -> str:
     return path.name if path.is_file() or is_stamped(path.parent) else workspace.name(path)
 
 
-def _made_from(path: Path, setting: str, workspace: Workspace) -> str | None:
+def _made_from(path: Path, setting: str, workspace: Survey) -> str | None:
     name = (read_label(path).request or {}).get(setting)
     return _source_title(workspace.root / name, workspace) if name else None
 
 
-def _run(folder: Path, workspace: Workspace) -> Description:
-    record = _kept(read_record, folder / "run.json")
+def _run(folder: Path, workspace: Survey) -> Description:
+    record = read_once(read_record, folder / "run.json")
     settings, weather = record.settings, record.settings.weather
-
-    def is_there(file: Path) -> bool:
-        return file.is_relative_to(workspace.root) and file.exists()
-
-    place = find_inputs(record, folder, [workspace.root], is_there) or Path
+    place, _ = workspace.inputs(record)
 
     def named(source: object) -> str:
-        return _source_title(place(Path(str(source))), workspace)
+        file = Path(str(source))
+        return str(workspace.once((place, file), lambda: _source_title(place(file), workspace)))
 
     title = named(settings.landscape).removesuffix("/landscape").removesuffix(f"/{FETCHED}")
     if record.command == "calibrate":
@@ -110,10 +106,10 @@ def _departures(record: RunRecord) -> Iterator[str]:
             yield f"{words} {', '.join(Path(str(each).removesuffix('.0')).name for each in values)}"
 
 
-def _rating(folder: Path, workspace: Workspace) -> Description:
+def _rating(folder: Path, workspace: Survey) -> Description:
     has_chances = (folder / "chances.csv").exists()
     table = folder / ("chances.csv" if has_chances else "indices.csv")
-    first, last = _kept(_first_and_last_days, table)
+    first, last = read_once(_first_and_last_days, table)
     title = f"{_made_from(folder, 'weather', workspace) or 'A station'}, to {_day(last)}"
     about = [f"from {_day(first)}", "with the chance of a fire" if has_chances else "indices"]
     site = (read_label(folder).request or {}).get("site", {})
@@ -124,21 +120,21 @@ def _rating(folder: Path, workspace: Workspace) -> Description:
 
 def day_of_outlook(folder: Path) -> date:
     """Its table begins with the day before."""
-    first: date = _kept(_first_and_last_days, folder / "outlook.csv")[0]
+    first: date = read_once(_first_and_last_days, folder / "outlook.csv")[0]
     return first + timedelta(days=1)
 
 
-def _outlook(folder: Path, workspace: Workspace) -> Description:
+def _outlook(folder: Path, workspace: Survey) -> Description:
     table = folder / "outlook.csv"
-    stations = _count(len({row["station"] for row in _kept(_rows, table)}), "station")
+    stations = _count(len({row["station"] for row in read_once(_rows, table)}), "station")
     source = _made_from(folder, "stations", workspace) or workspace.name(folder)
     title = (read_label(folder).request or {}).get("title", "Outlook")
-    about = [source, stations, f"to {_day(_kept(_first_and_last_days, table)[1])}"]
+    about = [source, stations, f"to {_day(read_once(_first_and_last_days, table)[1])}"]
     return Description(f"{title} of {_day(day_of_outlook(folder))}", table, about)
 
 
-def _model(file: Path, workspace: Workspace) -> Description:
-    names, years, about = _kept(_facts_of_model, file)
+def _model(file: Path, workspace: Survey) -> Description:
+    names, years, about = read_once(_facts_of_model, file)
     if file.name == MODEL and is_stamped(file.parent):
         name = names or _made_from(file.parent, "weather", workspace) or "one station"
         return Description(f"Model of {name}, {years}", file, about)
@@ -147,16 +143,16 @@ def _model(file: Path, workspace: Workspace) -> Description:
     )
 
 
-def _scan(folder: Path, workspace: Workspace) -> Description:
-    rows = [row for row in _kept(_rows, folder / "scan.csv") if not row["error"]]
+def _scan(folder: Path, workspace: Survey) -> Description:
+    rows = [row for row in read_once(_rows, folder / "scan.csv") if not row["error"]]
     title = _made_from(folder, "path", workspace) or _listing([Path(row["file"]) for row in rows])
     found = sum(row["fire"] == "1" for row in rows)
     about = f"flame or smoke in {found} of" if found else "nothing found in"
     return Description(title, folder / "scan.csv", [f"{about} {_count(len(rows), 'picture')}"])
 
 
-def _watch(file: Path, workspace: Workspace) -> Description:
-    count, last_source = _kept(_facts_of_alerts, file)
+def _watch(file: Path, workspace: Survey) -> Description:
+    count, last_source = read_once(_facts_of_alerts, file)
     label = read_label(file)
     title = (label.request or {}).get("camera", {}).get("name")
     title = title or _made_from(file, "source", workspace)
@@ -167,7 +163,7 @@ def _watch(file: Path, workspace: Workspace) -> Description:
     return Description(title, file, [*about, _count(count, "alert")])
 
 
-def _place(folder: Path, workspace: Workspace) -> Description:
+def _place(folder: Path, workspace: Survey) -> Description:
     asked = json.loads((folder / "run.json").read_bytes())["request"]
     where = f"Around {asked['area']['lon']:.3f}, {asked['area']['lat']:.3f}"
     about = [f"weather of {_day(date.fromisoformat(asked['day']))}"]
@@ -176,7 +172,7 @@ def _place(folder: Path, workspace: Workspace) -> Description:
     return Description(workspace.name(folder), folder / "run.json", [where.lower(), *about])
 
 
-def _upload(folder: Path, workspace: Workspace) -> Description:
+def _upload(folder: Path, workspace: Survey) -> Description:
     files = sorted(listed_files(folder))
     megabytes = sum(file.stat().st_size for file in files) / 1e6
     about = [_count(len(files), "file"), f"{max(megabytes, 0.1):,.1f} MB"]
@@ -190,16 +186,6 @@ def _listing(files: list[Path]) -> str:
     main = next((name for name in names if name.lower().endswith(_MAIN_SUFFIXES)), names[0])
     others = [name for name in names if Path(name).stem != Path(main).stem]
     return f"{main} and {len(others):,} more" if others else main
-
-
-def _kept(read: Callable[[Path], Any], file: Path) -> Any:
-    """What `read` gives, which is not asked again while the file stays as it is."""
-    return _read_once(read, file, changed_ns(file))
-
-
-@lru_cache(maxsize=1024)
-def _read_once(read: Callable[[Path], Any], file: Path, stamp: int) -> Any:
-    return read(file)
 
 
 def _rows(table: Path) -> list[dict[str, str]]:
@@ -243,7 +229,7 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-_DESCRIBERS: dict[Kind, Callable[[Path, Workspace], Description]] = {
+_DESCRIBERS: dict[Kind, Callable[[Path, Survey], Description]] = {
     "run": _run,
     "rating": _rating,
     "outlook": _outlook,

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from emberline.web.kept import shelf
 from emberline.web.kept.kinds import Thing
+from emberline.web.kept.survey import Survey
 from emberline.web.routes.needs import Body, Named, TheWorkspace
 
 router = APIRouter(tags=["kept"])
@@ -33,7 +34,7 @@ def everything(workspace: TheWorkspace) -> list[shelf.Kept]:
 def rename(thing: TheThing, request: NewTitle, workspace: TheWorkspace) -> shelf.Kept:
     """Give one of them a `title`. Its `path` stays."""
     shelf.rename(thing, request.title)
-    return shelf.kept(thing, workspace)
+    return shelf.kept(thing, Survey(workspace))
 
 
 @router.get("/kept/dependants")

@@ -17,6 +17,7 @@ from emberline.spread.outputs import ALIGHT, BURNT_OUT, NO_ELEVATION
 from emberline.spread.results.isochrones import clock_time
 from emberline.spread.results.stored_forecast import StoredForecast
 from emberline.web.kept import shelf
+from emberline.web.kept.survey import read_once
 from emberline.web.routes.needs import Latitude, Longitude, Named, TheWorkspace
 from emberline.web.run_inputs import run_inputs
 from emberline.web.workspace import Workspace
@@ -88,7 +89,8 @@ def runs(workspace: TheWorkspace) -> list[Listed]:
     for folder, names in workspace.walk():
         if {"run.json", "arrival.tif"} <= {*names}:
             with suppress(InputError, OSError):
-                found.append(_listed(folder, read_record(folder / "run.json"), workspace))
+                record = read_once(read_record, folder / "run.json")
+                found.append(_listed(folder, record, workspace))
     return sorted(found, key=lambda run: run.written, reverse=True)[:_MOST_LISTED]
 
 

@@ -55,8 +55,7 @@ async function runOf(asked, signal) {
   if (earlier?.is_fresh) return earlier;
   const path = (await job("runs", asked, signal)).run;
   finished.set(key, path);
-  const [run] = await within(signal, Promise.all([view.loadRun(path), listRuns()]));
-  return run;
+  return within(signal, view.loadRun(path));
 }
 
 async function burn(signal) {
@@ -73,7 +72,11 @@ async function burn(signal) {
   moveOnFrom(fire.tool);
   delete fire.tool;
   display(await runOf(asked, signal));
-  if (withoutLines) view.compareWith(await runOf(withoutLines, signal), "the run without lines");
+  await within(signal, listRuns());
+  if (!withoutLines) return;
+  const free = await runOf(withoutLines, signal);
+  await within(signal, listRuns());
+  view.compareWith(free, "the run without lines");
 }
 
 function offerToRunAgain() {
