@@ -1,13 +1,15 @@
 """How soon `detect watch` alerts on real lookout cameras, how often falsely, and on what bearing.
 
-    python benchmarks/watch_skill.py
+    python benchmarks/watch_skill.py [burning]
 
 Each sequence is watched under neutral names, with the defaults. An alert is true if it comes after
 the first smoke and its box touches the smoke's. What the watch saw is then replayed under other
 weights of evidence, so that each fire can be scored with weights that the other fires chose.
+With `burning`, each watch begins only ten minutes after the first smoke.
 """
 
 import shutil
+import sys
 import tempfile
 import threading
 from itertools import product
@@ -39,6 +41,7 @@ ALLOWED = (0, 1, 3)
 MINUTES = (5, 10, 15, 20)
 # Cameras' clocks put a frame a second or two off the minute.
 SLACK_S = 5
+LATE_START_S = 600
 # All the ground and sky that the smoke covers, at 640 × 480, where the data set has no boxes. These
 # are model-labelled, from differences between frames. In the other such sequences none was found.
 SMOKE = {
@@ -249,10 +252,26 @@ def report(results):
     roots(results)
 
 
-def main():
+def already_burning(detector):
+    results = []
+    for name, fire, rows, smoke in sequences():
+        if fire:
+            late = rows.assign(offset_s=rows.offset_s - LATE_START_S).query("offset_s >= 0")
+            results.append(watched(name, fire, late, smoke, observations(late, detector)))
+    within_5, within_10, *_, stray = sum(counts(each.alerts) for each in results)
+    print(
+        f"Of {len(results)} fires, {within_5} alert within 5 minutes of the watch's start and "
+        f"{within_10} within 10. {stray} alerts are off the smoke."
+    )
+
+
+def main(part=None):
     detector = Detector()
-    report([watched(*each, observations(each[2], detector)) for each in sequences()])
+    if part == "burning":
+        already_burning(detector)
+    else:
+        report([watched(*each, observations(each[2], detector)) for each in sequences()])
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
