@@ -15,6 +15,7 @@ import tempfile
 import threading
 import time
 from collections import Counter
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -23,10 +24,12 @@ from common import DATA
 from PIL import Image
 
 from emberline.detect.detector import Detector
+from emberline.detect.watch.status import read_status
 from emberline.workflows.detect_watch import watch
 
 SEQUENCE = DATA / "lookouts" / "figlib_1280" / "20200611_skyline_lp-n-mobo-c"
 PROGRAM = "from emberline.cli.app import main; main()"
+UP_TO_DATE = timedelta(seconds=70)
 
 
 def snapshots():
@@ -51,6 +54,12 @@ def quiet_frame(frames):
         )
     first_s, *later_s = np.diff(times_s)
     print(f"The first frame takes {first_s:.2f} CPU s, and a quiet one {np.mean(later_s):.3f}")
+
+
+def lately_judged(folder):
+    """A frame is fetched whether or not the watch has time for it, so each status is asked."""
+    statuses, since = map(read_status, folder.glob("*.jsonl")), datetime.now(UTC) - UP_TO_DATE
+    return sum(bool(each and each.last_frame and each.last_frame > since) for each in statuses)
 
 
 def main(cameras=200, minutes=5, *options):
@@ -87,7 +96,11 @@ def main(cameras=200, minutes=5, *options):
             time.sleep(60)
             ticks = Path(f"/proc/{running.pid}/stat").read_text().split()[13:15]
             cpu_s = sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
-            print(f"Minute {minute}: {asked.total()} frames fetched, {cpu_s:.0f} CPU s", flush=True)
+            print(
+                f"Minute {minute}: {lately_judged(Path(work, 'alerts'))} cameras up to date, "
+                f"{asked.total()} frames fetched, {cpu_s:.0f} CPU s",
+                flush=True,
+            )
         running.send_signal(signal.SIGTERM)
         usage = os.wait4(running.pid, 0)[2]
         ended.set()
