@@ -235,7 +235,7 @@ CASES = [
         "detect_watch.watch",
         "cameras.csv",
         ("2 folders of one picture", ""),
-        ("20 of 3 at 1920 × 1080", ""),
+        ("4 of 3 at 1920 × 1080", ""),
     ),
     Case("detect dismiss", None, "west.jsonl", ("one alert", ""), ("one of 300", ""), None),
     Case(

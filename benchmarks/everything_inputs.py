@@ -47,7 +47,7 @@ def write_inputs(folder, large, seed):
 
     pixels = (1920, 1080) if large else (480, 320)
     made_up.write_pictures(folder / "photos", 3 if large else 1, pixels, seed=seed)
-    cameras = {"name": [f"camera_{number}" for number in range(20 if large else 2)]}
+    cameras = {"name": [f"camera_{number}" for number in range(4 if large else 2)]}
     pd.DataFrame(cameras | {"source": "photos"}).to_csv(folder / "cameras.csv", index=False)
     made_up.write_video(folder / "clip.mp4", 4, pixels, seed)
     made_up.write_labelled(folder / "labelled", 32 if large else 8, (480, 320), seed)
