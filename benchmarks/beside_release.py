@@ -1,8 +1,11 @@
 """Whole `spread run` commands beside release 0.2.0, which is taken from git, and one large job.
 
-Usage: python benchmarks/beside_release.py [beside|large]
+Usage: python benchmarks/beside_release.py [beside|large] [--peer PYTHON]
+
+PYTHON is an interpreter with pyretechnics, as for front_speed.py.
 """
 
+import argparse
 import compileall
 import json
 import os
@@ -18,7 +21,7 @@ import pandas as pd
 import rasterio
 import shapely
 from common import ROOT, print_table
-from front_speed import START, STOPWATCH, grid_of, write_landscape
+from front_speed import START, STOPWATCH, grid_of, time_peer, write_landscape
 
 from emberline.geo.geopackage import add_layer
 
@@ -61,7 +64,7 @@ def write_small(folder):
     return "{},{}".format(*grid.lon_lat(row + 0.5, column + 0.5))
 
 
-def beside(folder):
+def beside(folder, peer):
     archive = subprocess.check_output(["git", "-C", ROOT, "archive", RELEASE, "src"])
     subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
     small = folder / "small", write_small(folder / "small"), 3, *STEADY
@@ -73,6 +76,9 @@ def beside(folder):
         _, cpu_s, _, cells = min(version.run(*hills) for _ in range(2))
         figures = first, np.median(warm), cells / 1e6, cells / cpu_s / 1e6
         rows.append((name, *(f"{figure:.2f}" for figure in figures)))
+    if peer:
+        cells, rate = time_peer(peer)
+        rows.append(("pyretechnics' solver", "", "", f"{cells / 1e6:.2f}", f"{rate / 1e6:.3f}"))
     header = "200², first run, s", "warm, s", "1,000², 24 h: million cells", "per CPU second"
     print_table(["version", *header], rows)
 
@@ -101,6 +107,12 @@ def large(folder):
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="?", choices=("beside", "large"))
+    parser.add_argument("--peer", type=Path)
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        for part in sys.argv[1:] or ("beside", "large"):
-            {"beside": beside, "large": large}[part](Path(scratch))
+        if given.part != "large":
+            beside(Path(scratch), given.peer)
+        if given.part != "beside":
+            large(Path(scratch))

@@ -79,15 +79,20 @@ def scenes():
     yield "hourly, spotting, crown fire on a quarter", scene, True, None
 
 
+def time_peer(python):
+    """The cells that pyretechnics burns, and how many in a CPU second."""
+    script = Path(__file__).with_name("pyretechnics_peer.py")
+    runs = [json.loads(subprocess.check_output([python, "-B", script])) for _ in range(2)]
+    best = min(runs, key=lambda run: run["cpu_s"])
+    return best["cells"], best["cells"] / best["cpu_s"]
+
+
 def solver_rows(peer):
     """CPU time from the arrays to the arrival times, spread rates included."""
     rows, peer_rate = [], np.nan
     if peer:
-        script = Path(__file__).with_name("pyretechnics_peer.py")
-        runs = [json.loads(subprocess.check_output([peer, "-B", script])) for _ in range(2)]
-        best = min(runs, key=lambda run: run["cpu_s"])
-        peer_rate = best["cells"] / best["cpu_s"]
-        rows.append(("pyretechnics, steady weather, surface fire", best["cells"], peer_rate))
+        cells, peer_rate = time_peer(peer)
+        rows.append(("pyretechnics, steady weather, surface fire", cells, peer_rate))
     for name, usual, spotting, model in scenes():
         even = replace(usual, terrain_wind=False, fuel=usual.fuel.model_copy(update={"sun": False}))
         for title, scene in (name, even), ("the same with terrain's wind and the sun", usual):
