@@ -9,6 +9,7 @@ import argparse
 import compileall
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -38,6 +39,10 @@ class Version:
         compileall.compile_dir(source, quiet=1)  # As an install would.
         self.out = folder / "run"
         self.variables = {"PYTHONPATH": str(source), "NUMBA_CACHE_DIR": str(folder / "kernels")}
+
+    def without_kernels(self):
+        shutil.rmtree(self.variables["NUMBA_CACHE_DIR"], ignore_errors=True)
+        return self
 
     def run(self, landscape, ignition, hours, *options):
         """Seconds on the clock and of CPU, peak megabytes, and the cells that all members burn."""
@@ -69,13 +74,18 @@ def beside(folder, peer):
     subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
     small = folder / "small", write_small(folder / "small"), 3, *STEADY
     hills = folder / "hills", write_landscape(folder / "hills", 1), 24, *STEADY
-    rows = []
-    for name, source in ("0.2.0", folder / "src"), ("this", ROOT / "src"):
-        version = Version(source, folder / name)
-        first, *warm = (version.run(*small)[0] for _ in range(6))
-        _, cpu_s, _, cells = min(version.run(*hills) for _ in range(2))
-        figures = first, np.median(warm), cells / 1e6, cells / cpu_s / 1e6
-        rows.append((name, *(f"{figure:.2f}" for figure in figures)))
+    sources = {"0.2.0": folder / "src", "this": ROOT / "src"}
+    versions = [Version(source, folder / name) for name, source in sources.items()]
+
+    def in_turn(times, run):
+        """Each version's medians. Taking turns shares out the machine's slow spells."""
+        return np.median([[run(version) for version in versions] for _ in range(times)], axis=0)
+
+    first_s = in_turn(3, lambda version: version.without_kernels().run(*small))[:, 0]
+    warm_s = in_turn(9, lambda version: version.run(*small))[:, 0]
+    _, cpu_s, _, cells = in_turn(3, lambda version: version.run(*hills)).T
+    figures = np.column_stack([first_s, warm_s, cells / 1e6, cells / cpu_s / 1e6])
+    rows = [(name, *map("{:.2f}".format, own)) for name, own in zip(sources, figures, strict=True)]
     if peer:
         cells, rate = time_peer(peer)
         rows.append(("pyretechnics' solver", "", "", f"{cells / 1e6:.2f}", f"{rate / 1e6:.3f}"))
