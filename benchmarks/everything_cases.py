@@ -232,7 +232,7 @@ CASES = [
     ),
     Case(
         "detect watch, a list",
-        "detect_watch.watch",
+        None,
         "cameras.csv",
         ("2 folders of one picture", ""),
         ("4 of 3 at 1920 × 1080", ""),
@@ -263,11 +263,9 @@ CASES = [
     Case(
         "detect train, masks",
         "detect_train.train_recogniser",
-        "out/synth-dataset --masks --no-pretrained",
-        ("8 renders", ""),
-        ("24 renders", ""),
+        "outlined --masks --no-pretrained",
+        *_PICTURES,
         ".safetensors",
-        needs="synth dataset",
     ),
     Case(
         "detect export",

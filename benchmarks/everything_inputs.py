@@ -51,9 +51,21 @@ def write_inputs(folder, large, seed):
     pd.DataFrame(cameras | {"source": "photos"}).to_csv(folder / "cameras.csv", index=False)
     made_up.write_video(folder / "clip.mp4", 4, pixels, seed)
     made_up.write_labelled(folder / "labelled", 32 if large else 8, (480, 320), seed)
+    _write_outlined(folder / "outlined", 32 if large else 8, seed)
     for name, bearing_deg in (("west", 90), ("north", 180)):
         made_up.write_alerts(folder / f"{name}.jsonl", place, _START, 300 * large or 1, bearing_deg)
     (folder / "scene.toml").write_text(_SCENE.format(seed))
+
+
+def _write_outlined(folder, count, seed):
+    """Pictures of fire, whose reddest pixels stand for masks of flame."""
+    (folder / "masks").mkdir(parents=True)
+    for number, picture in enumerate(made_up.pictures(count, (480, 320), seed=seed)):
+        picture.save(folder / f"{number}.png")
+        redness = picture.convert("YCbCr").getchannel("Cr")
+        redness.point(lambda level: 255 * (level > 140)).save(folder / f"masks/{number}_flame.png")
+    labels = {"file": [f"{number}.png" for number in range(count)], "flame": 1}
+    pd.DataFrame(labels).to_csv(folder / "labels.csv", index=False)
 
 
 def start_services():
