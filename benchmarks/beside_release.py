@@ -58,6 +58,12 @@ class Version:
         return seconds, *json.loads(printed), cells
 
 
+def released_source(folder):
+    archive = subprocess.check_output(["git", "-C", ROOT, "archive", RELEASE, "src"])
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    return folder / "src"
+
+
 def write_small(folder):
     elevation, fuel, (row, column) = case.build(200)
     folder.mkdir()
@@ -70,11 +76,9 @@ def write_small(folder):
 
 
 def beside(folder, peer):
-    archive = subprocess.check_output(["git", "-C", ROOT, "archive", RELEASE, "src"])
-    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
     small = folder / "small", write_small(folder / "small"), 3, *STEADY
     hills = folder / "hills", write_landscape(folder / "hills", 1), 24, *STEADY
-    sources = {"0.2.0": folder / "src", "this": ROOT / "src"}
+    sources = {"0.2.0": released_source(folder), "this": ROOT / "src"}
     versions = [Version(source, folder / name) for name, source in sources.items()]
 
     def in_turn(times, run):

@@ -5,7 +5,6 @@ Usage: python benchmarks/web_load.py [beside|crowd]
 
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,7 +14,7 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-from beside_release import RELEASE, Version
+from beside_release import Version, released_source
 from common import ROOT, print_table
 from everything_cases import PLACE, START
 from everything_inputs import made_up
@@ -105,9 +104,7 @@ def side_by_side(clients):
 
 
 def beside(folder):
-    archive = subprocess.check_output(["git", "-C", ROOT, "archive", RELEASE, "src"])
-    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-    versions = ("0.2.0", folder / "src", ()), ("this", ROOT / "src", ("--no-browser",))
+    versions = ("0.2.0", released_source(folder), ()), ("this", ROOT / "src", ("--no-browser",))
     with ExitStack() as servers:
         clients = {}
         for name, source, options in versions:
