@@ -45,7 +45,10 @@ def inlined(function: Function) -> Function:
 
 
 def apart(function: Function) -> Function:
-    """Like `inlined`, but compiled once however many places call it."""
+    """Like `inlined`, but compiled once however many places call it.
+
+    A record that it is given must not also be reached through another of its arguments.
+    """
     return _part(function, is_inlined=False)
 
 
